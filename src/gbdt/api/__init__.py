@@ -1,0 +1,1 @@
+"""LightGBM's interface: `Dataset`, `Booster`, `train`, `cv` and the scikit-learn estimators."""

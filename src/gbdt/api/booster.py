@@ -1,0 +1,312 @@
+"""`Booster`: a model that predicts, is saved and loaded, and can go on training."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from gbdt.api.dataset import Dataset
+from gbdt.api.evaluation import Evaluator, Feval
+from gbdt.api.session import Session
+from gbdt.arrays import Array
+from gbdt.assembly import forest_type, scores_of
+from gbdt.callback import Result
+from gbdt.compat import dump
+from gbdt.compat.model import Model, link
+from gbdt.compat.parameters import canonical, parse_params
+from gbdt.optional import require
+from gbdt.prediction.forest import Forest
+from gbdt.tree import Tree
+
+Path = str | os.PathLike[str]
+
+
+class Booster:
+    """Give `train_set` to train round by round with `update`, or `model_file` or `model_str` to load a model."""
+
+    def __init__(
+        self,
+        params: dict[str, Any] | None = None,
+        train_set: Dataset | None = None,
+        model_file: Path | None = None,
+        model_str: str | None = None,
+    ) -> None:
+        if sum(source is not None for source in (train_set, model_file, model_str)) != 1:
+            raise TypeError("a Booster needs exactly one of train_set, model_file and model_str")
+        self._reset(params)
+        if train_set is not None:
+            self._begin(train_set, None, 0)
+        else:
+            from gbdt.compat.reader import model_from_text, read_model
+
+            self._adopt(model_from_text(model_str) if model_file is None else read_model(model_file))  # type: ignore[arg-type]
+
+    def _reset(self, params: dict[str, Any] | None) -> None:
+        self._settings, self.params = canonical(params), dict(params or {})
+        self.train_data_name = "training"
+        self.train_set: Dataset | None = None
+        self._valid_sets: list[tuple[Dataset, str]] = []
+        self._session: Session | None = None
+        self._predictor: tuple[Any, ...] = (None,)
+
+    def _begin(self, train_set: Dataset, base: Model | None, planned_rounds: int) -> Session:
+        session = Session(self._settings, train_set, base, planned_rounds)
+        for dataset, name in self._valid_sets:
+            session.watch(dataset, name)
+        self._session, self._model, self.train_set, self._predictor = (
+            session,
+            session.model,
+            train_set,
+            (None,),
+        )
+        return session
+
+    def _adopt(self, model: Model) -> None:
+        """Take over a loaded model. How its training ran (engine, threads) does not bind its new machine."""
+        saved = {name: value for name, value in model.params.items() if name not in ("engine", "num_threads")}
+        self._model, self._session, self._predictor = model, None, (None,)
+        self._settings, self.params = saved | self._settings, saved | self.params
+
+    def _training(self) -> Session:
+        if self.train_set is None:
+            raise ValueError(
+                "this Booster has no training set: pass one to update(), or keep_training_booster=True"
+            )
+        return self._session or self._begin(self.train_set, self._model, 0)
+
+    def _rewind(self, n_rounds: int) -> None:
+        if self._session:
+            self._session.rewind(n_rounds)
+        else:
+            del self._model.trees[n_rounds * self._model.num_class :]
+        self._session, self._predictor = None, (None,)
+
+    # Training.
+
+    def update(self, train_set: Dataset | None = None, fobj: Any = None) -> bool:
+        """Train one round, with the objective `fobj` if given. Return True if no tree could split."""
+        if fobj is not None and fobj is not self._settings.get("objective"):
+            self.reset_parameter({"objective": fobj})
+        if train_set is not None and train_set is not self.train_set:
+            self._begin(train_set, self._model, 0)
+        session, self._predictor = self._training(), (None,)
+        try:
+            self._model.best_iteration = 0  # it would hide the new round from predict()
+            return session.update()
+        except BaseException:  # a half-done round has spoilt the running scores, but not the finished trees
+            self._rewind(self._model.n_rounds)
+            raise
+
+    def rollback_one_iter(self) -> "Booster":
+        """Remove the last round."""
+        self._rewind(max(self._model.n_rounds - 1, 0))
+        return self
+
+    def reset_parameter(self, params: dict[str, Any]) -> "Booster":
+        changes = canonical(params)
+        if self._session:
+            self._session.change(changes)
+        self._settings, self.params = self._settings | changes, self.params | params
+        return self
+
+    def add_valid(self, data: Dataset, name: str) -> "Booster":
+        self._training().watch(data, name)
+        self._valid_sets.append((data, name))
+        return self
+
+    def set_train_data_name(self, name: str) -> "Booster":
+        self.train_data_name = name
+        return self
+
+    def eval_train(self, feval: Feval = None) -> list[Result]:
+        """`(dataset, metric, value, is higher better)` for each metric."""
+        return self._training().evaluate_training(self.train_data_name, feval)
+
+    def eval_valid(self, feval: Feval = None) -> list[Result]:
+        session = self._training()
+        return [result for watched in session.watched for result in session.evaluate(watched, feval)]
+
+    def eval(self, data: Dataset, name: str, feval: Feval = None) -> list[Result]:
+        model, params = self._model, parse_params(self._settings)
+        targets, zeros = data._targets(params), np.zeros(model.num_class)
+        scores = scores_of(model.trees, zeros, lambda: data._matrix(model.schema), targets, params)
+        return Evaluator(name, data, targets, params)(link(model.objective)(scores), feval)
+
+    def free_dataset(self) -> "Booster":
+        """Let go of the data, and keep the model."""
+        self.train_set, self._session, self._valid_sets = None, None, []
+        return self
+
+    # Prediction.
+
+    def predict(
+        self,
+        data: Any,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        raw_score: bool = False,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        data_has_header: bool = False,
+        validate_features: bool = False,
+        **kwargs: Any,
+    ) -> Any:
+        """Predictions, (rows,) or (rows, classes), from the rounds up to `best_iteration` if there is one.
+
+        `raw_score` skips the link function, `pred_leaf` gives each tree's leaf index, and `pred_contrib`
+        gives SHAP values. `kwargs` are parameters, such as `engine` and `num_threads`. Columns are always
+        validated.
+        """
+        model = self._model
+        settings = self._settings | canonical(kwargs) if kwargs else self._settings
+        matrix, rounds = model.schema.convert(data), model.rounds(start_iteration, num_iteration)
+        kind = forest_type(
+            "numpy" if pred_contrib else settings.get("engine", "auto"),
+            matrix.shape[0],
+            len(rounds) * model.num_class,
+        )
+        predictor = self._predictor  # read once: another thread may replace it
+        if predictor[0] != (rounds, kind):
+            forest = kind(model.sliced(rounds).trees, model.num_class)
+            predictor = self._predictor = (rounds, kind), forest, link(model.objective)
+        forest, threads = predictor[1], settings.get("num_threads", 0)
+        if pred_leaf or pred_contrib:
+            if pred_leaf and pred_contrib:
+                raise ValueError("ask for pred_leaf or pred_contrib, not both")
+            return forest.leaves(matrix, threads) if pred_leaf else _contributions(forest, matrix, settings)
+        scores = forest.scores(matrix, None, threads)
+        if not raw_score:
+            scores = predictor[2](scores / max(len(rounds), 1) if model.average_output else scores)
+        return scores[0] if len(scores) == 1 else np.ascontiguousarray(scores.T)
+
+    # The model.
+
+    @property
+    def trees(self) -> list[Tree]:
+        """By round, then class, with final leaf values: a raw score is the sum of one leaf from each."""
+        return list(self._model.trees)
+
+    @property
+    def best_iteration(self) -> int:
+        """The round, from 1, that early stopping chose; otherwise 0."""
+        return self._model.best_iteration
+
+    @best_iteration.setter
+    def best_iteration(self, value: int) -> None:
+        self._model.best_iteration = int(value)
+
+    @property
+    def best_score(self) -> dict[str, dict[str, float]]:
+        """`{dataset: {metric: value}}` at the best round, or else at the last."""
+        return self._model.best_score
+
+    @property
+    def pandas_categorical(self) -> list[list[Any]] | None:
+        return self._model.schema.frame_levels
+
+    def current_iteration(self) -> int:
+        return self._model.n_rounds
+
+    def num_trees(self) -> int:
+        return len(self._model.trees)
+
+    def num_model_per_iteration(self) -> int:
+        return self._model.num_class
+
+    def num_feature(self) -> int:
+        return len(self._model.schema.names)
+
+    def feature_name(self) -> list[str]:
+        return list(self._model.schema.names)
+
+    def get_leaf_output(self, tree_id: int, leaf_id: int) -> float:
+        return self._model.trees[tree_id].leaf_value.item(leaf_id)
+
+    def _selected(self, num_iteration: int | None, start_iteration: int = 0) -> Model:
+        count = self.best_iteration if num_iteration is None else num_iteration
+        return self._model.sliced(self._model.rounds(start_iteration, count))
+
+    def feature_importance(self, importance_type: str = "split", iteration: int | None = None) -> Array:
+        """For each feature, how many splits use it ("split") or what they gain ("gain")."""
+        return dump.importance(self._selected(iteration), importance_type)
+
+    def dump_model(
+        self,
+        num_iteration: int | None = None,
+        start_iteration: int = 0,
+        importance_type: str = "split",
+        object_hook: dump.Hook | None = None,
+    ) -> dict[str, Any]:
+        """The model as nested dictionaries."""
+        return dump.dump(self._selected(num_iteration, start_iteration), importance_type, object_hook or dict)
+
+    def trees_to_dataframe(self) -> Any:
+        """A pandas frame with one row for each node and leaf."""
+        return require("pandas", "trees_to_dataframe").DataFrame(list(dump.node_rows(self._selected(None))))
+
+    # Saving and loading.
+
+    def model_to_string(
+        self, num_iteration: int | None = None, start_iteration: int = 0, importance_type: str = "split"
+    ) -> str:
+        """The model up to its best round, in a text format that LightGBM reads too."""
+        from gbdt.compat.writer import model_to_text
+
+        return model_to_text(self._selected(num_iteration, start_iteration), importance_type)
+
+    def save_model(
+        self,
+        filename: Path,
+        num_iteration: int | None = None,
+        start_iteration: int = 0,
+        importance_type: str = "split",
+    ) -> "Booster":
+        """Write `model_to_string` to a file, atomically."""
+        from gbdt.compat.writer import write_atomically
+
+        write_atomically(filename, self.model_to_string(num_iteration, start_iteration, importance_type))
+        return self
+
+    def model_from_string(self, model_str: str) -> "Booster":
+        vars(self).update(vars(Booster(model_str=model_str)))
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle or a copy holds the model file, with every round, and no data."""
+        running = {name: self._settings[name] for name in ("engine", "num_threads") if name in self._settings}
+        extras = {name: value for name, value in vars(self).items() if name not in OWN_ATTRIBUTES}
+        return type(self), (running, None, None, self.model_to_string(-1)), extras
+
+    def _summary(self) -> Any:
+        from gbdt.explain.summaries import ModelSummary
+
+        return ModelSummary(self._model)
+
+    def __repr__(self) -> str:
+        return str(self._summary())
+
+    def _repr_html_(self) -> str:
+        return self._summary()._repr_html_()
+
+
+OWN_ATTRIBUTES = ("_settings", "params", "train_set", "_valid_sets", "_session", "_predictor", "_model")
+
+
+def _contributions(forest: Forest, matrix: Any, settings: dict[str, Any]) -> Any:
+    from gbdt.prediction.shap import contributions
+
+    return contributions(forest, matrix, settings.get("verbosity", 1) > 0)
+
+
+def model_of(source: Any) -> Model:
+    """The model in a Booster, a fitted estimator, a file, or a LightGBM Booster or estimator."""
+    if isinstance(source, str | os.PathLike):
+        is_text = isinstance(source, str) and "\n" in source
+        return Booster(**{"model_str" if is_text else "model_file": source})._model  # type: ignore[arg-type]
+    if hasattr(type(source), "booster_"):
+        source = source.booster_
+    if isinstance(source, Booster):
+        return source._model
+    if hasattr(source, "model_to_string"):
+        return Booster(model_str=source.model_to_string(num_iteration=-1))._model
+    raise TypeError(f"expected a Booster, a fitted estimator or a model file, not {type(source).__name__}")

@@ -1,0 +1,261 @@
+"""`Dataset`: a table with its labels. It keeps the raw data, and is binned again when the parameters call for it."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gbdt.arrays import Array
+from gbdt.assembly import TrainingData, training_threads
+from gbdt.compat import mimic
+from gbdt.compat.labels import Targets, check_targets, read_numbers
+from gbdt.compat.parameters import canonical, feature_list, parse_params
+from gbdt.compat.schema import Schema, learn_schema
+from gbdt.compat.tables import Matrix, Table, is_sparse, read_table
+from gbdt.limits import MAX_SCORES, check_limit
+from gbdt.params import Params
+from gbdt.prepare import Binned, bin_table, binning_key, checksum
+
+FIELDS = ("label", "weight", "init_score")
+
+
+class Dataset:
+    """Training or validation data.
+
+    `data` is a NumPy array, a list of rows, a pandas or polars frame, an Arrow table or a SciPy sparse
+    matrix. It is not copied, so do not change it while the Dataset is in use. A validation set always
+    uses the training set's bins and categories, so `reference` is optional. `free_raw_data` has no effect.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        label: Any = None,
+        reference: "Dataset | None" = None,
+        weight: Any = None,
+        group: Any = None,
+        init_score: Any = None,
+        feature_name: Sequence[str] | str = "auto",
+        categorical_feature: Sequence[int | str] | str = "auto",
+        params: dict[str, Any] | None = None,
+        free_raw_data: bool = True,
+        position: Any = None,
+    ) -> None:
+        if group is not None or position is not None:
+            raise ValueError("group and position are for ranking, which is not supported")
+        self.data, self.label, self.weight, self.init_score = data, label, weight, init_score
+        self.reference, self.params = reference, dict(params or {})
+        self.feature_name, self.categorical_feature = feature_name, categorical_feature
+        self._parent: Dataset | None = None  # a subset reads `_rows` of its parent
+        self._rows = np.empty(0, np.intp)
+        self._cache: dict[str, tuple[Any, Any, Any]] = {}
+
+    def _cached(self, name: str, source: Any, key: Any, make: Any) -> Any:
+        """One entry for each name, good while `source` is the same object and `key` is equal."""
+        if name not in self._cache or self._cache[name][0] is not source or self._cache[name][1] != key:
+            self._cache[name] = source, key, make()
+        return self._cache[name][2]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_cache": {}}
+
+    # From the user's data to the library's.
+
+    def _table(self) -> Table:
+        return self._cached("table", self.data, None, lambda: read_table(self.data))
+
+    def _names(self) -> list[str] | None:
+        if isinstance(self.feature_name, str | None):
+            if self.feature_name not in ("auto", None):
+                raise TypeError(f"feature_name must be a list of names or 'auto', not {self.feature_name!r}")
+            return None
+        return [str(name) for name in self.feature_name]
+
+    def _categorical(self, params: Params) -> Any:
+        own = None if self.categorical_feature is None else feature_list(self.categorical_feature)
+        if own is not None and params.categorical_feature not in (None, own):
+            raise ValueError("categorical_feature differs between params and the Dataset: give it once")
+        return params.categorical_feature if own is None else own
+
+    def _schema(self, params: Params) -> Schema:
+        names, categorical = self._names(), self._categorical(params)
+        if self.reference is not None and names is None and categorical is None:
+            return self.reference._schema(params).extended(self._named_table())
+        owner = self._parent or self
+        return owner._cached(
+            "schema",
+            self.data,
+            (names, categorical),
+            lambda: learn_schema(owner._table(), names, categorical),
+        )
+
+    def _named_table(self) -> Table:
+        table, names = (self._parent or self)._table(), self._names()
+        return (
+            table._replace(names=names)
+            if table.names is None and len(names or ()) == table.shape[1]
+            else table
+        )
+
+    def _matrix(self, schema: Schema) -> Matrix:
+        owner = self._parent or self
+        matrix = owner._cached("matrix", self.data, schema, lambda: schema.convert(self._named_table()))
+        return matrix if owner is self else matrix[self._rows]
+
+    def _targets(self, params: Params) -> Targets:
+        check_limit(self.num_data() * params.num_class, MAX_SCORES, "rows × classes", "Train on a sample.")
+        label, weight, init_score = map(self.get_field, FIELDS)
+        if params.mimic_lightgbm:
+            label, weight = (None if values is None else mimic.float32(values) for values in (label, weight))
+        targets = check_targets(label, weight, init_score, self.num_data(), params)
+        return targets._replace(present=None) if params.mimic_lightgbm else targets
+
+    def _cells(self) -> int:
+        table = (self._parent or self)._table()
+        stored = table.matrix.nnz if table.matrix is not None and is_sparse(table.matrix) else None
+        return (
+            self.num_data() * table.shape[1] if stored is None else stored * self.num_data() // table.shape[0]
+        )
+
+    def _binned(self, schema: Schema, params: Params, present: Array | None, threads: int) -> Binned:
+        key = schema, binning_key(params, self.num_data()), checksum(present)
+        return self._cached(
+            "binned",
+            self.data,
+            key,
+            lambda: bin_table(self._matrix(schema), schema, params, present, threads),
+        )
+
+    def _prepare(self, params: Params, schema: Schema | None, rounds: int) -> tuple[TrainingData, int]:
+        """Ready for training, and the threads of the engine that suits this many rounds."""
+        targets, own = self._targets(params), schema or self._schema(params)
+        threads = training_threads(params, self.num_data(), self._cells(), rounds_ahead=rounds)
+        binned = self._binned(own, params, targets.present, threads)
+        return TrainingData(own, lambda: self._matrix(own), targets, binned), threads
+
+    def _own_params(self) -> Params:
+        return parse_params(self.params)
+
+    # LightGBM's methods.
+
+    def construct(self) -> "Dataset":
+        """Read and check the data now. Binning waits for the parameters of training."""
+        self._matrix(self._schema(self._own_params()))
+        if self.label is not None:
+            check_targets(self.get_label(), self.get_weight(), None, self.num_data(), Params())
+        return self
+
+    def create_valid(
+        self, data: Any, label: Any = None, weight: Any = None, group: Any = None,
+        init_score: Any = None, params: dict[str, Any] | None = None, position: Any = None,
+    ) -> "Dataset":  # fmt: skip
+        return Dataset(data, label, self, weight, group, init_score, params=params, position=position)
+
+    def subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> "Dataset":
+        """Some rows, in their original order. They are binned on their own."""
+        rows, n_rows = np.sort(np.asarray(used_indices)), self.num_data()
+        if rows.dtype.kind not in "iu" or rows.ndim != 1 or not 0 <= rows[0] <= rows[-1] < n_rows:
+            raise ValueError(f"a subset needs a list of row numbers from 0 to {n_rows - 1}")
+        subset = copy.copy(self)
+        subset._parent, subset._rows = self._parent or self, self._rows[rows] if self._parent else rows
+        subset.params = canonical(self.params) | canonical(params)
+        for name in FIELDS:
+            if (values := self.get_field(name)) is not None:
+                if (
+                    name == "init_score"
+                    and values.ndim == 1
+                    and len(values) % n_rows == 0
+                    and len(values) > n_rows
+                ):
+                    values = values.reshape(-1, n_rows).T  # flat means class by class
+                if len(values) != n_rows:
+                    raise ValueError(f"{name} has {len(values)} values, but the data has {n_rows} rows")
+                setattr(subset, name, values[rows])
+        return subset
+
+    def num_data(self) -> int:
+        return len(self._rows) if self._parent else self._table().shape[0]
+
+    def num_feature(self) -> int:
+        return (self._parent or self)._table().shape[1]
+
+    def feature_num_bin(self, feature: int | str) -> int:
+        """The feature's bins in the latest training, or else under this Dataset's own parameters."""
+        schema = self._schema(params := self._own_params())
+        binned = (
+            self._cache["binned"][2] if "binned" in self._cache else self._binned(schema, params, None, 0)
+        )
+        return binned.data.bins[schema.index(feature)].size
+
+    def get_field(self, field_name: str) -> Any:
+        """ "label", "weight" or "init_score" as a float64 array, or None."""
+        if field_name not in FIELDS:
+            raise ValueError(f"a Dataset's fields are {', '.join(FIELDS)}, not {field_name!r}")
+        raw = getattr(self, field_name)
+        return (
+            None
+            if raw is None
+            else self._cached(field_name, raw, None, lambda: read_numbers(raw, field_name))
+        )
+
+    def set_field(self, field_name: str, data: Any) -> "Dataset":
+        self.get_field(field_name)
+        setattr(self, field_name, data)
+        self._cache.pop(field_name, None)
+        return self
+
+    def get_label(self) -> Any:
+        return self.get_field("label")
+
+    def get_weight(self) -> Any:
+        return self.get_field("weight")
+
+    def get_init_score(self) -> Any:
+        return self.get_field("init_score")
+
+    def set_label(self, label: Any) -> "Dataset":
+        return self.set_field("label", label)
+
+    def set_weight(self, weight: Any) -> "Dataset":
+        return self.set_field("weight", weight)
+
+    def set_init_score(self, init_score: Any) -> "Dataset":
+        return self.set_field("init_score", init_score)
+
+    def get_data(self) -> Any:
+        """The data as given; for a subset, its rows as the numbers that training sees."""
+        return self._matrix(self._schema(self._own_params())) if self._parent else self.data
+
+    def get_params(self) -> dict[str, Any]:
+        return dict(self.params)
+
+    def get_feature_name(self) -> list[str]:
+        return list(self._schema(self._own_params()).names)
+
+    def set_feature_name(self, feature_name: Sequence[str] | str) -> "Dataset":
+        self.feature_name = feature_name
+        return self
+
+    def set_categorical_feature(self, categorical_feature: Sequence[int | str] | str) -> "Dataset":
+        self.categorical_feature = categorical_feature
+        return self
+
+    def set_reference(self, reference: "Dataset") -> "Dataset":
+        self.reference = reference
+        return self
+
+    def _summary(self) -> Any:
+        from gbdt.explain.summaries import DataSummary
+
+        schema = self._schema(self._own_params())
+        return DataSummary(schema, self._matrix(schema), self.get_label(), self.get_weight())
+
+    def __repr__(self) -> str:
+        try:
+            return str(self._summary())
+        except (ValueError, TypeError) as error:  # debuggers and tracebacks call this on broken data too
+            return f"Dataset that cannot be read: {error}"
+
+    def _repr_html_(self) -> str:
+        return self._summary()._repr_html_()

@@ -1,0 +1,338 @@
+"""The scikit-learn estimators, with the arguments of LightGBM's."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gbdt.api.booster import Booster
+from gbdt.api.dataset import Dataset
+from gbdt.api.training import train
+from gbdt.arrays import Array
+from gbdt.callback import Callback
+from gbdt.compat.columns import library
+from gbdt.compat.labels import read_numbers
+from gbdt.compat.parameters import NAMES, canonical
+from gbdt.compat.schema import is_numbered
+from gbdt.compat.tables import read_table
+from gbdt.metrics import own_metric
+from gbdt.optional import require
+
+if not TYPE_CHECKING:
+    require("sklearn", "an estimator")
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+
+class GBDTModel(BaseEstimator):
+    """Any other parameter may be given as a keyword. If it is an alias of a named argument, it beats the default."""
+
+    def __init__(
+        self,
+        *,
+        boosting_type: str = "gbdt",
+        num_leaves: int = 31,
+        max_depth: int = -1,
+        learning_rate: float = 0.1,
+        n_estimators: int = 100,
+        subsample_for_bin: int = 200_000,
+        objective: str | Callable[..., Any] | None = None,
+        class_weight: dict[Any, float] | str | None = None,
+        min_split_gain: float = 0.0,
+        min_child_weight: float = 1e-3,
+        min_child_samples: int = 20,
+        subsample: float = 1.0,
+        subsample_freq: int = 0,
+        colsample_bytree: float = 1.0,
+        reg_alpha: float = 0.0,
+        reg_lambda: float = 0.0,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        importance_type: str = "split",
+        **kwargs: Any,
+    ) -> None:
+        given = locals()
+        vars(self).update({name: given[name] for name in ARGUMENTS})
+        self._keywords: list[str] = []
+        self.set_params(**kwargs)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return super().get_params(deep) | {name: getattr(self, name) for name in self._keywords}
+
+    def set_params(self, **params: Any) -> "GBDTModel":
+        vars(self).update(params)
+        self._keywords = [*self._keywords, *sorted(params.keys() - self.get_params().keys())]
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _settings(self) -> dict[str, Any]:
+        """The parameters that are not at their defaults, which are also `train`'s."""
+        given = self.get_params(deep=False)
+        state = given.get("random_state")
+        if isinstance(state, np.random.RandomState | np.random.Generator):
+            given["random_state"] = int(state.random() * 2**31)
+        unchanged = {name for name, default in ARGUMENTS.items() if np.array_equal(given.get(name), default)}
+        return canonical(
+            {n: v for n, v in given.items() if n not in unchanged | {"class_weight", "importance_type"}}
+        )
+
+    def _learn_labels(self, y: Any, settings: dict[str, Any]) -> None:
+        """Note what the labels mean, and complete the settings to suit them."""
+
+    def _dataset(self, X: Any, y: Any, weight: Any, class_weight: Any, **fields: Any) -> Dataset:
+        if class_weight is not None:
+            raise ValueError("class_weight is for classifiers")
+        return Dataset(X, y, weight=weight, **fields)
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        init_score: Any = None,
+        eval_set: Any = None,
+        eval_names: Sequence[str] | None = None,
+        eval_sample_weight: Any = None,
+        eval_class_weight: Any = None,
+        eval_init_score: Any = None,
+        eval_metric: Any = None,
+        feature_name: Sequence[str] | str = "auto",
+        categorical_feature: Sequence[int | str] | str = "auto",
+        callbacks: Sequence[Callback] | None = None,
+        init_model: Any = None,
+    ) -> Any:
+        """Train. `eval_set` is a list of (X, y); each other `eval_` list has one entry for each pair."""
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        settings, labels = self._settings(), _one_column(y)
+        self._learn_labels(labels, settings)
+        wanted = list(eval_metric) if isinstance(eval_metric, list | tuple) else [eval_metric]
+        if named := [self._metric(each) for each in wanted if isinstance(each, str)]:
+            own = (
+                "none"
+                if callable(objective := settings.get("objective", "regression"))
+                else own_metric(objective)
+            )
+            settings["metric"] = [m for m in [*named, *settings.get("metric", [own])] if m != "none"]
+        if callable(settings.get("objective")):
+            settings["objective"] = _for_datasets(settings["objective"])
+
+        class_weight = getattr(self, "class_weight", None)
+        fields = {"feature_name": feature_name, "categorical_feature": categorical_feature}
+        train_set = self._dataset(X, labels, sample_weight, class_weight, init_score=init_score, **fields)
+        valid_sets = []
+        for i, (X_valid, y_valid) in enumerate([eval_set] if isinstance(eval_set, tuple) else eval_set or []):
+            weight, by_class, init = (
+                _entry(each, i) for each in (eval_sample_weight, eval_class_weight, eval_init_score)
+            )
+            same = X_valid is X and y_valid is y
+            valid_sets.append(
+                train_set
+                if same
+                else self._dataset(X_valid, _one_column(y_valid), weight, by_class, init_score=init)
+            )
+        feval = [_for_datasets(each) for each in wanted if callable(each)]
+        self._booster = train(
+            settings, train_set, valid_sets=valid_sets, valid_names=eval_names, feval=feval,
+            init_model=init_model, callbacks=callbacks,
+        )  # fmt: skip
+        self.n_features_in_ = self._booster.num_feature()
+        vars(self).pop("feature_names_in_", None)
+        if columns := self._booster._model.schema.columns:
+            self.feature_names_in_ = np.array(columns, object)
+        return self
+
+    def _metric(self, name: str) -> str:
+        return name
+
+    def predict(
+        self,
+        X: Any,
+        raw_score: bool = False,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        validate_features: bool = False,
+        **kwargs: Any,
+    ) -> Any:
+        booster, table = self.booster_, read_table(X)
+        if table.shape[1] != self.n_features_in_ and is_numbered(table.names or []):
+            raise ValueError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        running = {
+            name: vars(self)[name] for name in ("engine", "n_jobs") if vars(self).get(name) is not None
+        }
+        kwargs = {n: v for n, v in running.items() if NAMES[n] not in map(NAMES.get, kwargs)} | kwargs
+        return booster.predict(
+            table, start_iteration, num_iteration, raw_score, pred_leaf, pred_contrib, **kwargs
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_booster")
+
+    @property
+    def booster_(self) -> Booster:
+        check_is_fitted(self)
+        return self._booster
+
+    @property
+    def feature_importances_(self) -> Array:
+        return self.booster_.feature_importance(vars(self).get("importance_type", "split"))
+
+    @property
+    def evals_result_(self) -> dict[str, dict[str, list[float]]]:
+        return self.booster_._model.stages[-1].history
+
+    best_iteration_ = property(lambda self: self.booster_.best_iteration)
+    best_score_ = property(lambda self: self.booster_.best_score)
+    feature_name_ = property(lambda self: self.booster_.feature_name())
+    n_features_ = property(lambda self: self.booster_.num_feature())
+    n_estimators_ = n_iter_ = property(lambda self: self.booster_.current_iteration())
+    objective_ = property(
+        lambda self: vars(self).get("objective") or self.booster_._model.objective.split(" ")[0]
+    )
+
+
+ARGUMENTS = {
+    name: each.default for name, each in inspect.signature(GBDTModel).parameters.items() if name != "kwargs"
+}
+
+
+class GBDTRegressor(RegressorMixin, GBDTModel):
+    """Gradient-boosted trees for regression."""
+
+
+class GBDTClassifier(ClassifierMixin, GBDTModel):
+    """Gradient-boosted trees for two or more classes, with labels of any type."""
+
+    def _learn_labels(self, y: Any, settings: dict[str, Any]) -> None:
+        labels = _class_labels(y)
+        self.classes_ = np.unique(labels)
+        check_classification_targets(self.classes_.tolist() if labels.dtype == object else labels)
+        self.n_classes_ = n = len(self.classes_)
+        objective = settings.setdefault("objective", "multiclass" if n > 2 else "binary")
+        if (
+            not callable(objective)
+            and objective != "multiclass"
+            and (n > 2 or objective not in ("binary", "cross_entropy"))
+        ):
+            raise ValueError(f"objective {objective!r} cannot classify {n} classes")
+        scores = max(n, 2) if n > 2 or objective == "multiclass" else 1
+        if settings.setdefault("num_class", scores) != scores:
+            raise ValueError(f"num_class={settings['num_class']} does not suit {n} classes: leave it out")
+        self._one_score = scores == 1
+
+    def _metric(self, name: str) -> str:
+        """As in LightGBM, "logloss" and "error" and their two long forms follow the number of classes."""
+        short = name.removeprefix("binary_").removeprefix("multi_")
+        return (
+            f"{'binary' if self._one_score else 'multi'}_{short}" if short in ("logloss", "error") else name
+        )
+
+    def _dataset(self, X: Any, y: Any, weight: Any, class_weight: Any, **fields: Any) -> Dataset:
+        labels = _class_labels(y)
+        distinct, inverse = np.unique(labels, return_inverse=True)
+        index = {label: code for code, label in enumerate(self.classes_.tolist())}
+        for what, values in (
+            ("label", distinct.tolist()),
+            ("class_weight key", class_weight if isinstance(class_weight, dict) else ()),
+        ):
+            if strangers := [value for value in values if value not in index]:
+                raise ValueError(
+                    f"the {what} {strangers[0]!r} is not among the training classes {list(index)[:10]}"
+                )
+        codes = np.array([index[label] for label in distinct.tolist()], np.intp)[inverse]
+        if class_weight is not None:
+            weight = np.ones(len(codes)) if weight is None else read_numbers(weight, "weight")
+            if weight.shape != codes.shape:
+                raise ValueError(f"weight has shape {weight.shape}, but there are {len(codes)} labels")
+            if isinstance(class_weight, dict):
+                by_class = np.array([class_weight.get(label, 1.0) for label in index], np.float64)
+            elif class_weight == "balanced":
+                counts = np.bincount(codes, weight > 0, len(index))
+                by_class = counts.sum() / (np.count_nonzero(counts) * counts.clip(1))
+            else:
+                raise ValueError(
+                    f"class_weight must be a dictionary, 'balanced' or None, not {class_weight!r}"
+                )
+            weight = weight * by_class[codes]
+        return Dataset(X, codes, weight=weight, **fields)
+
+    def predict_proba(
+        self, X: Any, raw_score: bool = False, start_iteration: int = 0, num_iteration: int | None = None,
+        pred_leaf: bool = False, pred_contrib: bool = False, validate_features: bool = False, **kwargs: Any,
+    ) -> Any:  # fmt: skip
+        """Probabilities, (rows, classes). A model with your own objective has none: ask for `raw_score`."""
+        result = super().predict(
+            X, raw_score, start_iteration, num_iteration, pred_leaf, pred_contrib, **kwargs
+        )
+        if raw_score or pred_leaf or pred_contrib:
+            return result
+        if not self.booster_._model.objective:
+            raise ValueError("a custom objective gives raw scores, not probabilities: pass raw_score=True")
+        return (np.column_stack([1 - result, result]) if result.ndim == 1 else result)[:, : self.n_classes_]
+
+    def predict(
+        self, X: Any, raw_score: bool = False, start_iteration: int = 0, num_iteration: int | None = None,
+        pred_leaf: bool = False, pred_contrib: bool = False, validate_features: bool = False, **kwargs: Any,
+    ) -> Any:  # fmt: skip
+        """The class with the highest score."""
+        scores = super().predict(X, True, start_iteration, num_iteration, pred_leaf, pred_contrib, **kwargs)
+        if raw_score or pred_leaf or pred_contrib:
+            return scores
+        return self.classes_.take(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1), mode="clip")
+
+    def decision_function(self, X: Any) -> Array:
+        """Raw scores: (rows,) for two classes, where above 0 means the second, and otherwise (rows, classes)."""
+        scores = self.predict(X, raw_score=True)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
+
+
+LGBMRegressor, LGBMClassifier = GBDTRegressor, GBDTClassifier
+
+
+def _one_column(y: Any) -> Any:
+    """scikit-learn expects a warning for a column vector."""
+    if library(y) or np.ma.isMaskedArray(y):
+        return y
+    y = np.asarray(y)
+    return column_or_1d(y, warn=True) if y.ndim == 2 else y
+
+
+def _class_labels(y: Any) -> Array:
+    labels = column_or_1d(np.asarray(y))
+    if np.ma.is_masked(y) or (labels.dtype.kind in "fO" and any(map(_is_missing, set(labels.tolist())))):
+        raise ValueError("a label is missing or infinite: y contains NaN")
+    return (
+        np.array(labels.tolist())
+        if labels.dtype == object and len(labels) and not isinstance(labels[0], str)
+        else labels
+    )
+
+
+def _is_missing(label: Any) -> bool:
+    return label is None or type(label).__name__ == "NAType" or label != label or label in (np.inf, -np.inf)
+
+
+def _entry(collection: Any, index: int) -> Any:
+    if isinstance(collection, dict):
+        return collection.get(index)
+    return collection[index] if collection is not None and index < len(collection) else None
+
+
+def _for_datasets(function: Callable[..., Any]) -> Callable[[Array, Dataset], Any]:
+    """From `f(y_true, y_pred[, weight[, group]])` to the form that `train` calls."""
+    count = len(inspect.signature(function).parameters)
+    return lambda scores, data: function(
+        *(data.get_label(), scores, data.get_weight(), None)[: max(count, 2)]
+    )

@@ -1,0 +1,184 @@
+"""One column of NumPy, pandas, polars or Arrow, read into one form. None of those is imported to find out."""
+
+import datetime
+import numbers
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gbdt.arrays import Array
+
+Level = str | int | float  # a category's value, in a form that JSON can hold
+
+
+class Column(NamedTuple):
+    """`kind` is "number", "date" or "duration", with NaN for missing and times in seconds (dates from 1970, UTC);
+    or "text", "category" or "ordered", where `values` index `levels` and -1 is missing.
+    """
+
+    kind: str
+    values: Array
+    levels: Sequence[Level] = ()
+
+    @property
+    def is_coded(self) -> bool:
+        return self.kind in ("text", "category", "ordered")
+
+    def coded(self) -> "Column":
+        """The column as levels and codes, whatever its kind."""
+        if self.is_coded:
+            return self
+        distinct, codes = np.unique(self.values, return_inverse=True)
+        levels = [as_level(self.kind, value) for value in distinct.tolist() if value == value]
+        return Column("category", np.where(codes < len(levels), codes, -1), levels)
+
+    def decoded(self, numbers_by_level: Sequence[float]) -> Array:
+        return np.array([*numbers_by_level, np.nan]).take(self.values)
+
+    def used_levels(self) -> list[Level]:
+        used = np.zeros(len(self.levels) + 1, np.bool_)
+        used[self.values] = True
+        return [level for level, is_used in zip(self.levels, used) if is_used]
+
+
+def library(data: Any) -> str:
+    """The package that defines the value's class, or one of that class's bases."""
+    modules = {base.__module__.split(".")[0] for base in type(data).__mro__}
+    return next((name for name in ("pandas", "polars", "pyarrow", "scipy") if name in modules), "")
+
+
+def read_column(data: Any) -> Column:
+    return {"pandas": _pandas, "polars": _polars, "pyarrow": _arrow}.get(library(data), _numpy)(data)
+
+
+def _numpy(data: Array) -> Column:
+    kind = data.dtype.kind
+    if np.ma.isMaskedArray(data):
+        column = _numpy(np.ma.getdata(data))
+        blank = -1 if column.is_coded else np.float64("nan")
+        return column._replace(values=np.where(np.ma.getmaskarray(data), blank, column.values))
+    if kind == "c":
+        raise ValueError("Complex data not supported")
+    if kind in "biuf":
+        return Column("number", data)
+    if kind in "Mm":
+        return Column("date" if kind == "M" else "duration", _seconds(data))
+    index: dict[Any, int] = {}
+    try:
+        codes = np.array([index.setdefault(value, len(index)) for value in data.tolist()], np.intp)
+    except TypeError as error:
+        raise TypeError(f"each argument must be a string, a date or a number ({error})") from None
+    column = _from_codes(codes, list(index))
+    if kind in "US" and (parsed := parse_numbers(column.levels)):  # such an array turns its numbers into text
+        return Column("number", column.decoded(parsed))
+    return column
+
+
+def _pandas(series: Any) -> Column:
+    pandas, dtype = sys.modules["pandas"], series.dtype
+    if isinstance(dtype, pandas.CategoricalDtype):
+        return _from_codes(
+            series.array.codes, dtype.categories.tolist(), "ordered" if dtype.ordered else "category"
+        )
+    if isinstance(dtype, pandas.ArrowDtype):
+        return _arrow(series.array.__arrow_array__())
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return _numpy(series.array.tz_convert(None).to_numpy())
+    if dtype.kind in "biufcMm":
+        if isinstance(dtype, np.dtype) or not series.hasnans:
+            return _numpy(series.to_numpy())
+        return _numpy(series.to_numpy(np.float64, na_value=np.nan))
+    if isinstance(dtype, pandas.PeriodDtype):
+        return _numpy(series.array.to_timestamp().to_numpy())
+    try:
+        codes, distinct = pandas.factorize(series)
+    except TypeError:
+        return _numpy(series.to_numpy())
+    return _from_codes(codes, distinct.tolist())
+
+
+def _polars(series: Any) -> Column:
+    polars, dtype = sys.modules["polars"], series.dtype
+    if dtype in (polars.String, polars.Categorical, polars.Enum):
+        text = series.cast(polars.String)
+        levels = text.drop_nulls().unique()
+        codes = text.cast(polars.Enum(levels)).to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
+        return Column("text" if dtype == polars.String else "category", codes, levels.to_list())
+    if dtype == polars.Boolean or (dtype.is_numeric() and (series.has_nulls() or not dtype.is_integer())):
+        return Column("number", series.cast(polars.Float64).to_numpy())
+    return _numpy(series.to_numpy())
+
+
+def _arrow(array: Any) -> Column:
+    arrow = sys.modules["pyarrow"]
+    kind, types = array.type, arrow.types
+    if isinstance(array, arrow.ChunkedArray):
+        array = array.combine_chunks()
+    if types.is_boolean(kind) or (types.is_integer(kind) and array.null_count):
+        array = array.cast(arrow.float64(), safe=False)
+    elif types.is_string(kind) or types.is_large_string(kind):
+        array = array.dictionary_encode()
+    if not types.is_dictionary(array.type):
+        return _numpy(array.to_numpy(zero_copy_only=False))
+    declared = ("ordered" if kind.ordered else "category") if types.is_dictionary(kind) else ""
+    codes = array.indices.cast(arrow.int64()).fill_null(-1).to_numpy()
+    return _from_codes(codes, array.dictionary.to_pylist(), declared)
+
+
+def _from_codes(codes: Array, distinct: list[Any], declared: str = "") -> Column:
+    """Python objects. Unless they were declared categories, the kind that they all share decides."""
+    read = [_read_object(value) for value in distinct]
+    kinds = {kind for kind, _ in read} - {"missing"}
+    if not declared and len(kinds) <= 1 and kinds != {"text"}:
+        numbers_by_level = [value for _, value in read]
+        return Column(kinds.pop() if kinds else "number", Column("", codes).decoded(numbers_by_level))
+    index: dict[Level, int] = {}
+    new_codes = [
+        -1 if kind == "missing" else index.setdefault(as_level(kind, v), len(index)) for kind, v in read
+    ]
+    return Column(declared or "text", np.array([*new_codes, -1], np.intp).take(codes), list(index))
+
+
+def _read_object(value: Any) -> tuple[str, Any]:
+    if isinstance(value, str):
+        return "text", str(value)
+    if value is None or type(value).__name__ in ("NAType", "MaskedConstant") or value != value:
+        return "missing", np.nan
+    if isinstance(value, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64):
+        if hasattr(value, "to_numpy"):  # pandas' own types hold nanoseconds
+            value = value.to_numpy()
+        elif getattr(value, "tzinfo", None):
+            value = value.astimezone(datetime.UTC).replace(tzinfo=None)  # type: ignore[union-attr]
+        is_date = isinstance(value, datetime.date | np.datetime64)
+        return "date" if is_date else "duration", _seconds(
+            np.array([value], "M8" if is_date else "m8")
+        ).item()
+    if isinstance(value, numbers.Integral | np.bool_):
+        return "number", value if isinstance(value, bool) else int(value)
+    if isinstance(value, numbers.Real) or type(value).__name__ == "Decimal":
+        return "number", float(value)
+    return "text", value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def as_level(kind: str, value: Any) -> Level:
+    if kind == "date":
+        return str(np.datetime_as_string(np.datetime64(round(value * 1e6), "us"), unit="auto"))
+    return f"{value} s" if kind == "duration" else value
+
+
+def parse_numbers(levels: Sequence[Level]) -> list[float] | None:
+    try:
+        return [float(level) for level in levels]
+    except ValueError:
+        return None
+
+
+def _seconds(times: Array) -> Array:
+    """Whole seconds plus a fraction, so that one instant gives one float whatever its unit."""
+    whole = times.astype(f"{times.dtype.kind}8[s]")
+    seconds = whole.astype(np.int64).astype(np.float64)
+    if np.datetime_data(times.dtype)[0] not in "YM":
+        seconds += (times - whole) / np.timedelta64(1, "s")
+    return np.where(np.isnat(times), np.nan, seconds)

@@ -1,0 +1,179 @@
+"""`mimic_lightgbm=True`: LightGBM 4.6.0's quirks, wrapped around the core so that its trees come out the same.
+
+- Bin edges sit one float above the midpoint, and zero is the interval ±1e-35, with a bin even if empty.
+- Labels, weights, gradients and Hessians are rounded to float32.
+- A bin's row count is estimated from its Hessian.
+- A feature that cannot split a leaf is never tried again below it.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gbdt.arrays import Array
+from gbdt.binning import BinnedData, Bins, find_cuts
+from gbdt.grower import Grower
+from gbdt.histogram import Histogram
+from gbdt.objectives import Objective
+from gbdt.params import Params
+from gbdt.split import Candidates, Criterion, Node, Scans, Split, SplitFinder, is_legal, sweep
+from gbdt.techniques.categorical import CategoryFinder, MixedFinder
+from gbdt.techniques.losses import Quantile
+from gbdt.techniques.missing import MissingIsZero
+
+ZERO = float(np.float32(1e-35))
+
+
+def float32(values: Array) -> Array:
+    with np.errstate(over="ignore"):  # the infinity is refused by name a moment later
+        return values.astype(np.float32).astype(np.float64)
+
+
+class Float32Objective(Objective):
+    def __init__(self, inner: Objective) -> None:
+        self.inner, self.params = inner, inner.params
+        if isinstance(inner, Quantile):
+            inner.params = replace(inner.params, alpha=float(np.float32(inner.params.alpha)))
+
+    def start_score(self, label: Array, weight: Array | None = None) -> Array:
+        start = self.inner.start_score(label, weight)
+        return float32(start) if isinstance(self.inner, Quantile) else start
+
+    def transform(self, scores: Array) -> Array:
+        return self.inner.transform(scores)
+
+    def gradients(self, scores: Array, label: Array, weight: Array | None = None) -> tuple[Array, Array]:
+        gradients, hessians = self.inner.gradients(scores, label, weight)
+        return float32(gradients), float32(hessians)
+
+    def leaf_values(self, grower: Grower, scores: Array, label: Array, weight: Array | None) -> list[float]:
+        return self.inner.leaf_values(grower, scores, label, weight)
+
+
+@dataclass(frozen=True, eq=False)
+class NanBins(Bins):
+    implied_first: bool = field(kw_only=True)  # LightGBM does not store bin 0, so its count is the remainder
+
+
+class ZeroBins(MissingIsZero):
+    """`zero_as_missing`: the zero bin, in its place among the others, is the missing bin."""
+
+    missing_type = "Zero"
+
+    @cached_property
+    def missing(self) -> int:
+        return int(self.edges.searchsorted(0.0))
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.edges) + 1
+
+
+def lightgbm_bins(distinct: Array, counts: Array, params: Params, n_rows: int) -> Bins:
+    has_nan = params.use_missing and not params.zero_as_missing and bool(np.isnan(distinct[-1]))
+    sampled, n_nan = int(counts.sum()), int(counts[-1]) * has_nan
+    values, counts = distinct[: len(distinct) - has_nan], counts[: len(distinct) - has_nan]
+    values, inverse = np.unique(np.where(np.abs(values) > ZERO, values, 0.0), return_inverse=True)
+    last_of_run = np.ones(len(values), np.bool_)  # values one float apart count as one
+    last_of_run[:-1] = np.nextafter(values[:-1], np.inf) < values[1:]
+    running = np.bincount(inverse, counts, len(values)).cumsum()[last_of_run].astype(np.int64)
+    values, counts = values[last_of_run], np.diff(running, prepend=0)
+
+    max_bin = params.max_bin - has_nan
+    cuts = find_cuts(values, counts, max_bin, params.min_data_in_bin)
+    cuts = cuts[np.sign(values[cuts]) == np.sign(values[cuts + 1])]
+    with np.errstate(over="ignore"):
+        edges = np.nextafter((values[cuts] + values[cuts + 1]) / 2, np.inf).tolist()
+    edges += [-ZERO] if (values < 0).any() and max_bin > 1 else []
+    edges += [ZERO] if (values > 0).any() and max_bin - 1 > sum(edge < 0 for edge in edges) else []
+    bounds = np.sort(np.array(edges, np.float64))
+
+    in_bin = np.bincount(bounds.searchsorted(values), counts, len(bounds) + 1)
+    in_bin = np.append(in_bin, n_nan) if has_nan else in_bin
+    left, least = in_bin.cumsum()[:-1], int(params.min_data_in_leaf * sampled / n_rows)
+    if params.feature_pre_filter and not ((left >= least) & (sampled - left >= least)).any():
+        return MissingIsZero(np.empty(0))
+    if has_nan:
+        base = in_bin.argmax() if in_bin.max() / sampled >= 0.7 else bounds.searchsorted(0.0)
+        return NanBins(bounds, True, implied_first=base == 0)
+    if params.use_missing and params.zero_as_missing and len(bounds) > 1:
+        return ZeroBins(bounds, True)
+    return MissingIsZero(bounds)
+
+
+def lightgbm_sample(n_rows: int, size: int, params: Params) -> Array:
+    """The rows that LightGBM bins on, from its linear congruential generator."""
+    state = params.data_random_seed if params.seed is None else params.seed
+
+    def draw() -> int:
+        nonlocal state
+        state = (214013 * state + 2531011) % 2**32
+        return state
+
+    if params.seed is not None:
+        state = (draw() >> 16 & 32767) % 32767
+    rows: set[int] = set()
+    if size > 1 and size > n_rows / math.log2(size):
+        for row in range(n_rows):
+            if (draw() >> 16 & 32767) / 32768 < (size - len(rows)) / (n_rows - row):
+                rows.add(row)
+    else:
+        for last in range(n_rows - size, n_rows):
+            row = draw() % 2**31 % (last + 1)
+            rows.add(last if row in rows else row)
+    return np.array(sorted(rows), np.intp)
+
+
+class EstimatedScans(SplitFinder):
+    """A bin with rows can have an estimated count of 0, so emptiness is judged by the Hessian."""
+
+    def candidates(self, node: Node) -> Candidates:
+        visit, params = (node.histogram.sums != 0).take(self.scans.slot), self.criterion.params
+        if node.features is not None:
+            visit &= node.features.take(self.scans.feature)
+        found = sweep(node, self.scans, visit.nonzero()[0], self.criterion)
+        legal = is_legal(found.swept.H, found.swept.count, params) & is_legal(
+            found.rest.H, found.rest.count, params
+        )
+        return found._replace(legal=legal & (found.rest.H > 0))
+
+    def split_at(self, node: Node, gain: float, at: int, G: float, H: float, count: int) -> Split:
+        """Missing values go left unless the upward scan did better, whether or not the node has any."""
+        return replace(
+            super().split_at(node, gain, at, G, H, count), missing_left=not self.scans.swept_left[at]
+        )
+
+
+class MimicFinder(MixedFinder):
+    def __init__(
+        self, data: BinnedData, criterion: Criterion, scans: Scans, categorical: CategoryFinder
+    ) -> None:
+        super().__init__(EstimatedScans(data, criterion, scans), categorical)
+        categorical.alone = EstimatedScans(data, categorical.criterion, categorical.alone.scans)
+        self.implied = [
+            data.slots(f) for f, bins in enumerate(data.bins) if getattr(bins, "implied_first", False)
+        ]
+        self.alive: WeakKeyDictionary[Node, Array] = WeakKeyDictionary()
+
+    def as_seen(self, node: Node) -> Node:
+        """The node with estimated counts, and without the features that an ancestor gave up on."""
+        histogram = node.histogram
+        count = np.floor(histogram.H * (node.count / (node.H + 2e-15)) + 0.5).astype(np.int64)
+        for slots in self.implied:
+            count[slots.start] += node.count - count[slots].sum()
+        alive = self.alive.get(node.parent) if node.parent else None
+        return replace(node, histogram=Histogram(histogram.sums, count), features=alive)
+
+    def best_split(self, node: Node) -> Split | None:
+        seen = self.as_seen(node)
+        alive = self.alive[node] = np.zeros(len(self.data.bins), np.bool_)
+        searches = [(self.criterion, self.numeric.candidates(seen))]
+        searches += [(self.categorical.criterion, found) for found in self.categorical.candidates(seen)]
+        for criterion, found in searches:
+            to_beat = criterion.parent_score(seen) + criterion.params.min_gain_to_split
+            alive[found.scans.feature[found.at[found.legal & (found.score > to_beat)]]] = True
+        seen.features = alive if node.features is None else alive & node.features
+        return super().best_split(seen)

@@ -1,0 +1,106 @@
+"""A user's table, of any library, behind one small interface. Columns are read only when asked for."""
+
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gbdt.arrays import Array
+from gbdt.compat.columns import Column, library, read_column
+from gbdt.limits import MAX_FEATURES, MAX_ROWS, check_limit
+
+Matrix = Any  # (rows, features) of float32 or float64: a NumPy array, or SciPy's CSR or CSC
+
+
+class Table(NamedTuple):
+    shape: tuple[int, int]
+    names: list[str] | None
+    raw_column: Callable[[int], Any]
+    matrix: Matrix = None  # present if the table is all numbers in one piece already
+
+    def column(self, index: int) -> Column:
+        try:
+            return read_column(self.raw_column(index))
+        except TypeError as error:
+            raise TypeError(f"column {self.names[index] if self.names else index!r}: {error}") from None
+
+
+def is_sparse(matrix: Matrix) -> bool:
+    return not isinstance(matrix, np.ndarray)
+
+
+def read_table(data: Any) -> Table:
+    if isinstance(data, str | bytes | os.PathLike):
+        raise TypeError(
+            f"data is a file path, {data!r}: read it first, for example with pandas.read_csv(path)"
+        )
+    source = library(data)
+    if type(data).__name__ == "LazyFrame":
+        raise TypeError("data is a lazy frame: call .collect() on it first")
+    if not hasattr(data, "shape"):
+        data = as_array(data, "data")
+    if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
+        fields = list(data.dtype.names)
+        return Table((len(data), len(fields)), fields, lambda j: data[fields[j]])
+    if len(data.shape) != 2:
+        raise ValueError(
+            f"data must have two dimensions, (rows, features), but its shape is {tuple(data.shape)}. Reshape your "
+            "data with .reshape(-1, 1) if it is one feature, or .reshape(1, -1) if it is one row"
+        )
+    check_limit(data.shape[0], MAX_ROWS, "rows", "Train on a sample, or predict in parts.")
+    check_limit(data.shape[1], MAX_FEATURES, "features", "Drop or hash some columns.")
+    if source == "scipy":
+        return _sparse(data, None)
+    if source == "pandas":
+        return _pandas(data)
+    if source == "polars":
+        return Table(data.shape, data.columns, data.to_series)
+    if source == "pyarrow":
+        return Table(data.shape, data.column_names, data.column)
+    array = np.ma.array(np.asarray(data), mask=data.mask) if np.ma.isMaskedArray(data) else np.asarray(data)
+    return Table(
+        array.shape, None, lambda j: array[:, j], _floats(array) if array.dtype.kind in "biuf" else None
+    )
+
+
+def as_array(data: Any, what: str) -> Array:
+    """Lists and the like. Mixed content stays as objects, since NumPy would turn its numbers into text."""
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise ValueError(f"{what} has rows of different lengths, so it has no shape") from None
+    if array.ndim == 0:
+        raise TypeError(f"{what} must be an array, a list or a data frame, not {type(data).__name__}")
+    return np.array(data, object) if array.dtype.kind in "US" and not isinstance(data, np.ndarray) else array
+
+
+def _float_type(dtype: Any) -> type:
+    """Float32 only where it holds every value exactly."""
+    return np.float32 if np.can_cast(dtype, np.float32) else np.float64
+
+
+def _floats(array: Array) -> Array:
+    if np.ma.isMaskedArray(array):
+        array = np.ma.filled(array.astype(_float_type(array.dtype)), np.nan)
+    return np.require(array, _float_type(array.dtype), "A")
+
+
+def _pandas(frame: Any) -> Table:
+    names, dtypes = [str(name) for name in frame.columns.tolist()], set(frame.dtypes.tolist())
+    if dtypes and all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
+        return _sparse(frame.sparse.to_coo(), names)
+    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+    matrix = _floats(frame.to_numpy(np.result_type(np.float32, *dtypes))) if plain else None
+    return Table(frame.shape, names, lambda j: frame.iloc[:, j], matrix)
+
+
+def _sparse(data: Any, names: list[str] | None) -> Table:
+    if data.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    matrix = data if data.format in ("csr", "csc") else data.tocsr()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    matrix = matrix.astype(_float_type(matrix.dtype), copy=False)
+    return Table(matrix.shape, names, lambda j: matrix[:, [j]].toarray()[:, 0], matrix)

@@ -1,0 +1,127 @@
+"""Twins of the loops that send rows to bins and to leaves: `Bins.encode`, `partition` and `add_tree`."""
+
+from typing import Any
+
+import numpy as np
+
+from gbdt.arrays import Array
+from gbdt.fast.compiler import kernel
+from gbdt.fast.threads import in_parts, share
+
+ENCODE_ROWS = 256
+ROUTE_ROWS = 4096
+
+
+@in_parts
+def _encode(
+    part: int, parts: int, table: Array, features: Array, edges: Array, bounds: Array, missing: Array,
+    codes: Array, targets: Array, all_values: Array, all_found: Array,
+) -> None:  # fmt: skip
+    """Feature j's edges are edges[bounds[j]:bounds[j + 1]], padded with infinity to a power of two."""
+    first, end = share(len(table), part, parts)
+    values, found = all_values[part], all_found[part]
+    for start in range(first, end, ENCODE_ROWS):
+        n = min(ENCODE_ROWS, end - start)
+        for j in range(len(features)):
+            column, out = table[start : start + n, features[j]], codes[targets[j], start : start + n]
+            for i in range(n):
+                values[i], found[i] = column[i], 0
+            step = (bounds[j + 1] - bounds[j]) // 2
+            while step:
+                probes = edges[bounds[j] + step - 1 :]
+                for i in range(n):
+                    found[i] += np.uint64(step * (probes[found[i]] < values[i]))
+                step //= 2
+            nan_code = missing[j]
+            for i in range(n):
+                out[i] = nan_code if values[i] != values[i] else np.int64(found[i])
+
+
+@kernel
+def encode(board: Array, parts: int, *arguments: Any) -> None:
+    _encode(board, parts, arguments)
+
+
+@in_parts
+def _separate(
+    part: int, parts: int, rows: Array, goes_left: Array, column: Array, spare: Array, lefts: Array
+) -> None:
+    """Move a part's left rows to the front of its range, and its right rows to `spare`, without a branch."""
+    start, end = share(len(rows), part, parts)
+    mine, others, left, right = rows[start:end], spare[start:end], np.uint64(0), np.uint64(0)
+    for i in range(len(mine)):
+        row = mine[i]
+        is_left = np.uint64(goes_left[column[row]])
+        mine[left] = others[right] = row
+        left += is_left
+        right += np.uint64(1) - is_left
+    lefts[part] = left
+
+
+@kernel
+def partition(
+    board: Array, parts: int, rows: Array, goes_left: Array, column: Array, spare: Array, lefts: Array
+) -> int:
+    _separate(board, parts, (rows, goes_left, column, spare, lefts))
+    n_left = done = lefts[0]
+    for piece in range(1, 2 * parts):  # the other parts' left rows, then every part's right rows
+        part = piece % parts
+        start, end = share(len(rows), part, parts)
+        source = rows[start : start + lefts[part]] if piece < parts else spare[start : end - lefts[part]]
+        target = rows[done:]
+        for i in range(len(source)):
+            target[i] = source[i]
+        done += len(source)
+        if piece < parts:
+            n_left = done
+    return n_left
+
+
+@kernel
+def add(scores: Array, rows: Array, value: float) -> None:
+    for i in range(len(rows)):
+        scores[rows[i]] += value
+
+
+@in_parts
+def _route(
+    part: int, parts: int, scores: Array, values: Array, codes: Array, splits: Array, tables: Array, all_leaves: Array
+) -> None:  # fmt: skip
+    """Split k moves some rows of one leaf to leaf k + 1. Applied to every row, that is a few vector operations.
+
+    A row of `splits` is: leaf, column, its first entry in `tables`, how often its table changes its
+    answer, and the last code before each of the first three changes.
+    """
+    first, end = share(len(scores), part, parts)
+    code = codes.dtype.type
+    for start in range(first, end, ROUTE_ROWS):
+        leaves = all_leaves[part, : min(ROUTE_ROWS, end - start)]
+        for i in range(len(leaves)):
+            leaves[i] = 0
+        for k in range(len(splits)):
+            old, new, column = np.uint8(splits[k, 0]), np.uint8(k + 1), codes[splits[k, 1], start:]
+            goes_left = tables[splits[k, 2] :]
+            if splits[k, 3] <= 3:
+                a, b, c, left = code(splits[k, 4]), code(splits[k, 5]), code(splits[k, 6]), goes_left[0]
+                for i in range(len(leaves)):
+                    stays = left ^ (column[i] > a) ^ (column[i] > b) ^ (column[i] > c)
+                    leaves[i] = leaves[i] if stays | (leaves[i] != old) else new
+            else:
+                for i in range(len(leaves)):
+                    leaves[i] += np.uint8(new - old) * (~goes_left[column[i]] & (leaves[i] == old))
+        out = scores[start:]
+        for i in range(len(leaves)):
+            out[i] += values[leaves[i]]
+
+
+@kernel
+def route(board: Array, parts: int, *arguments: Any) -> None:
+    splits, tables = arguments[3], arguments[4]
+    for k in range(len(splits)):
+        end = splits[k + 1, 2] if k + 1 < len(splits) else len(tables)
+        splits[k, 3], splits[k, 4], splits[k, 5], splits[k, 6] = 0, -1, -1, -1  # -1 casts to the highest code
+        for at in range(splits[k, 2], end - 1):
+            if tables[at] != tables[at + 1] and splits[k, 3] <= 3:
+                splits[k, 4 + splits[k, 3]] = at - splits[k, 2]
+                splits[k, 3] += 1
+    _route(board, parts, arguments)

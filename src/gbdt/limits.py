@@ -1,0 +1,12 @@
+"""The largest jobs that are accepted. Past these, an error comes before the memory is asked for."""
+
+MAX_ROWS = 2**31 - 1
+MAX_FEATURES = 2**22
+MAX_SCORES = 2**31  # rows × classes
+MAX_HISTOGRAM_BINS = 2**29  # bins of all features × leaves of a tree: 16 GiB of histograms
+MAX_CATEGORY_CODE = 2**17 - 1  # larger numbers are renumbered, since a model file spends a bit on every code
+
+
+def check_limit(size: int, limit: int, what: str, remedy: str) -> None:
+    if size > limit:
+        raise ValueError(f"{what}: {size:,} is over the limit of {limit:,}. {remedy}")
