@@ -129,7 +129,8 @@ def score_resolution(params: Params, targets: Targets) -> float:
 def make_finder(train: TrainingData, params: Params, threads: int, resolution: float) -> SplitFinder:
     data, scans = train.binned.data, train.binned.scans
     constrained = params.max_delta_step > 0 or params.path_smooth > 0 or any(params.monotone_constraints)
-    criterion = (Constrained if constrained else Criterion)(params, resolution)
+    kind = Criterion if not constrained else mimic.MimicConstrained if params.mimic_lightgbm else Constrained
+    criterion = kind(params, resolution)
     for_categories = ConstrainedCategories(params, resolution) if constrained else criterion
     features = [f for f in train.schema.categorical if data.bins[f].size > 1]
     if params.mimic_lightgbm:

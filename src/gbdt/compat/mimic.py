@@ -2,13 +2,14 @@
 
 - Bin edges sit one float above the midpoint, and zero is the interval ±1e-35, with a bin even if empty.
 - Labels, weights, gradients and Hessians are rounded to float32.
-- A bin's row count is estimated from its Hessian.
+- A bin's row count is estimated from its Hessian, and sums of Hessians are padded by 1e-15.
 - A feature that cannot split a leaf is never tried again below it.
 """
 
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,10 +22,11 @@ from gbdt.objectives import Objective
 from gbdt.params import Params
 from gbdt.split import Candidates, Criterion, Node, Scans, Split, SplitFinder, is_legal, sweep
 from gbdt.techniques.categorical import CategoryFinder, MixedFinder
+from gbdt.techniques.constraints import Constrained
 from gbdt.techniques.losses import Quantile
 from gbdt.techniques.missing import MissingIsZero
 
-ZERO = float(np.float32(1e-35))
+ZERO, EPS = float(np.float32(1e-35)), float(np.float32(1e-15))
 
 
 def float32(values: Array) -> Array:
@@ -55,10 +57,15 @@ class Float32Objective(Objective):
 
 @dataclass(frozen=True, eq=False)
 class NanBins(Bins):
-    implied_first: bool = field(kw_only=True)  # LightGBM does not store bin 0, so its count is the remainder
+    base: int = field(kw_only=True)  # the bin that LightGBM does not add up, but takes as the remainder
 
 
-class ZeroBins(MissingIsZero):
+@dataclass(frozen=True, eq=False)
+class PlainBins(MissingIsZero):
+    base: int = field(kw_only=True)
+
+
+class ZeroBins(PlainBins):
     """`zero_as_missing`: the zero bin, in its place among the others, is the missing bin."""
 
     missing_type = "Zero"
@@ -96,12 +103,12 @@ def lightgbm_bins(distinct: Array, counts: Array, params: Params, n_rows: int) -
     left, least = in_bin.cumsum()[:-1], int(params.min_data_in_leaf * sampled / n_rows)
     if params.feature_pre_filter and not ((left >= least) & (sampled - left >= least)).any():
         return MissingIsZero(np.empty(0))
+    base = int(in_bin.argmax() if in_bin.max() / sampled >= 0.7 else bounds.searchsorted(0.0))
     if has_nan:
-        base = in_bin.argmax() if in_bin.max() / sampled >= 0.7 else bounds.searchsorted(0.0)
-        return NanBins(bounds, True, implied_first=base == 0)
+        return NanBins(bounds, True, base=base)
     if params.use_missing and params.zero_as_missing and len(bounds) > 1:
-        return ZeroBins(bounds, True)
-    return MissingIsZero(bounds)
+        return ZeroBins(bounds, True, base=base)
+    return PlainBins(bounds, base=base)
 
 
 def lightgbm_sample(n_rows: int, size: int, params: Params) -> Array:
@@ -127,53 +134,91 @@ def lightgbm_sample(n_rows: int, size: int, params: Params) -> Array:
     return np.array(sorted(rows), np.intp)
 
 
-class EstimatedScans(SplitFinder):
-    """A bin with rows can have an estimated count of 0, so emptiness is judged by the Hessian."""
+class MimicConstrained(Constrained):
+    """Children in the wrong order score 0. Under `path_smooth` that can beat the parent, and break monotonicity."""
+
+    out_of_order = 0.0
+
+
+class MimicScans(SplitFinder):
+    """Sweeps with LightGBM's rounding: each running H starts at EPS, which decides ties and exact limits."""
 
     def candidates(self, node: Node) -> Candidates:
-        visit, params = (node.histogram.sums != 0).take(self.scans.slot), self.criterion.params
+        histogram, scans, params = node.histogram, self.scans, self.criterion.params
+        # A bin with rows can have an estimated count of 0, and an empty bin can be given the remainder.
+        visit = ((histogram.sums != 0) | (histogram.count != 0)).take(scans.slot)
         if node.features is not None:
-            visit &= node.features.take(self.scans.feature)
-        found = sweep(node, self.scans, visit.nonzero()[0], self.criterion)
-        legal = is_legal(found.swept.H, found.swept.count, params) & is_legal(
-            found.rest.H, found.rest.count, params
-        )
-        return found._replace(legal=legal & (found.rest.H > 0))
+            visit &= node.features.take(scans.feature)
+        _, at, swept, rest, *_ = sweep(node, scans, visit.nonzero()[0], self.criterion)
+        H, starts = histogram.H[scans.slot[at]], np.unique(scans.scan[at], return_index=True)[1].tolist()
+        for start, end in zip(starts, [*starts[1:], len(at)]):
+            feature = scans.feature[at[start]]
+            if scans.swept_left[at[start]] and implies_first_bin(self.data.bins[feature]):
+                H[start] += (node.H - EPS) - histogram.H[self.data.slots(feature)].sum()
+            else:
+                H[start] += EPS
+            H[start:end].cumsum(out=H[start:end])
+        swept, rest = swept._replace(H=H), rest._replace(H=node.H - H)
+        with np.errstate(all="ignore"):
+            score = self.criterion.children_score(node, swept, rest, scans, at)
+        legal = is_legal(swept.H, swept.count, params) & is_legal(rest.H, rest.count, params)
+        return Candidates(scans, at, swept, rest, score, legal & (np.minimum(swept.H, rest.H) > 100 * EPS))
 
     def split_at(self, node: Node, gain: float, at: int, G: float, H: float, count: int) -> Split:
         """Missing values go left unless the upward scan did better, whether or not the node has any."""
-        return replace(
-            super().split_at(node, gain, at, G, H, count), missing_left=not self.scans.swept_left[at]
-        )
+        split = super().split_at(node, gain, at, G, H, count)
+        return replace(split, missing_left=not self.scans.swept_left[at])
+
+
+def implies_first_bin(bins: Bins) -> bool:
+    return isinstance(bins, NanBins) and bins.base == 0
+
+
+class Memory(NamedTuple):
+    """What LightGBM carries from a leaf to its children."""
+
+    alive: Array | None  # the features that could still split it
+    H: tuple[float, float]  # of the left and right child, a rounding or two from the truth
+    drift: float  # the same kind of error, in its histogram's base bins
 
 
 class MimicFinder(MixedFinder):
-    def __init__(
-        self, data: BinnedData, criterion: Criterion, scans: Scans, categorical: CategoryFinder
-    ) -> None:
-        super().__init__(EstimatedScans(data, criterion, scans), categorical)
-        categorical.alone = EstimatedScans(data, categorical.criterion, categorical.alone.scans)
-        self.implied = [
-            data.slots(f) for f, bins in enumerate(data.bins) if getattr(bins, "implied_first", False)
-        ]
-        self.alive: WeakKeyDictionary[Node, Array] = WeakKeyDictionary()
+    def __init__(self, data: BinnedData, criterion: Criterion, scans: Scans, categorical: CategoryFinder) -> None:
+        super().__init__(MimicScans(data, criterion, scans), categorical)
+        categorical.alone = MimicScans(data, categorical.criterion, categorical.alone.scans)
+        self.implied = [data.slots(f) for f, bins in enumerate(data.bins) if implies_first_bin(bins)]
+        self.bases = [start + base for start, bins in zip(data.starts, data.bins) if (base := getattr(bins, "base", 0))]
+        self.memory: WeakKeyDictionary[Node, Memory] = WeakKeyDictionary()
+
+    def inherited(self, node: Node) -> tuple[Array | None, float, float]:
+        """The node's live features, its H as LightGBM has it, and the drift in its histogram."""
+        if node.parent is None or node.parent not in self.memory:
+            return None, node.H, 0.0
+        (alive, both, drift), side, parent = self.memory[node.parent], 1 - node.id % 2, node.parent
+        is_smaller = (2 * node.count < parent.count) if side == 0 else (2 * node.count <= parent.count)
+        own, siblings = both[side] - node.H, both[1 - side] - (parent.H - node.H)
+        return alive, both[side], own if is_smaller else drift - siblings
 
     def as_seen(self, node: Node) -> Node:
         """The node with estimated counts, and without the features that an ancestor gave up on."""
-        histogram = node.histogram
-        count = np.floor(histogram.H * (node.count / (node.H + 2e-15)) + 0.5).astype(np.int64)
+        (alive, H, drift), sums = self.inherited(node), node.histogram.sums.copy()
+        sums[self.bases] += 1j * drift
+        count = np.floor(sums.imag * (node.count / (H + 2 * EPS)) + 0.5).astype(np.int64)
         for slots in self.implied:
             count[slots.start] += node.count - count[slots].sum()
-        alive = self.alive.get(node.parent) if node.parent else None
-        return replace(node, histogram=Histogram(histogram.sums, count), features=alive)
+        return replace(node, H=H + 2 * EPS, histogram=Histogram(sums, count), features=alive)
 
     def best_split(self, node: Node) -> Split | None:
-        seen = self.as_seen(node)
-        alive = self.alive[node] = np.zeros(len(self.data.bins), np.bool_)
+        seen, alive = self.as_seen(node), np.zeros(len(self.data.bins), np.bool_)
         searches = [(self.criterion, self.numeric.candidates(seen))]
         searches += [(self.categorical.criterion, found) for found in self.categorical.candidates(seen)]
         for criterion, found in searches:
             to_beat = criterion.parent_score(seen) + criterion.params.min_gain_to_split
             alive[found.scans.feature[found.at[found.legal & (found.score > to_beat)]]] = True
         seen.features = alive if node.features is None else alive & node.features
-        return super().best_split(seen)
+        if (split := super().best_split(seen)) is None:
+            return None
+        rounded = split.left.H - EPS, seen.H - split.left.H - EPS
+        self.memory[node] = Memory(alive, rounded, self.inherited(node)[2])
+        H = float(node.histogram.H[self.data.slots(split.feature)][split.goes_left[:-1]].sum())  # the true sum
+        return replace(split, left=split.left._replace(H=H), right=split.right._replace(H=node.H - H))

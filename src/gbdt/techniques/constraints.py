@@ -76,6 +76,8 @@ def child_bounds(
 
 
 class Constrained(Criterion):
+    out_of_order = -np.inf  # the score of children whose values are the wrong way round
+
     def root_value(self, root: Node) -> float:
         return float(capped_value(root.G, root.H, self.params)) if super().root_value(root) else 0.0
 
@@ -93,7 +95,7 @@ class Constrained(Criterion):
     def children_score(self, node: Node, swept: Sums, rest: Sums, scans: Scans, at: Array) -> Array:
         direction, limits = scan_directions(self.params, scans).take(at), (node.value, *node.bounds)
         score, in_order = constrained_score(swept, rest, direction, limits, self.params)
-        return np.where(in_order, score, -np.inf)
+        return np.where(in_order, score, self.out_of_order)
 
 
 class ConstrainedCategories(Constrained):
