@@ -31,6 +31,7 @@ from gbdt.techniques.dart import Dart
 from gbdt.techniques.goss import Goss
 from gbdt.techniques.levelwise import shallowest_first
 from gbdt.techniques.sparse import SparseData, SparseEngine
+from gbdt.techniques.tall import TallEngine
 from gbdt.tree import Tree
 
 OBJECTIVES: dict[str, type[Objective]] = {
@@ -82,7 +83,7 @@ def make_engine(data: BinnedData, threads: int) -> Engine:
         from gbdt.fast.engine import FastEngine
 
         return FastEngine(data, threads)
-    return SparseEngine(data) if isinstance(data, SparseData) else Engine(data)
+    return SparseEngine(data) if isinstance(data, SparseData) else TallEngine(data)
 
 
 def forest_type(engine: str, n_rows: int, n_trees: int) -> type[Forest]:

@@ -80,8 +80,8 @@ class Grower:
         split, k, depth = parent.split, len(self.steps), parent.depth + 1
 
         left_rows, right_rows = self.engine.partition(parent.rows, split)
-        left = Node(left_rows, *split.left[:2], len(left_rows), 2 * k + 1, parent.leaf, depth, parent)
-        right = Node(right_rows, *split.right[:2], len(right_rows), 2 * k + 2, k + 1, depth, parent)
+        left = Node(left_rows, split.left.G, split.left.H, len(left_rows), 2 * k + 1, parent.leaf, depth, parent)
+        right = Node(right_rows, split.right.G, split.right.H, len(right_rows), 2 * k + 2, k + 1, depth, parent)
         split.criterion.set_values(parent, left, right)
         self.leaves[left.leaf] = left
         self.leaves.append(right)
@@ -93,7 +93,7 @@ class Grower:
             larger.histogram = self.engine.subtract(parent.histogram, smaller.histogram)
             self.offer(smaller)
             self.offer(larger)
-        del parent.histogram
+        parent.histogram = None
         return self.steps[-1]
 
     def may_split(self, node: Node) -> bool:
@@ -113,13 +113,13 @@ class Grower:
             node.split = split
             heappush(self.heap, (self.priority(node), node))
         else:
-            del node.histogram
+            node.histogram = None
 
     def grow(self) -> "Grower":
         while self.step():
             pass
         for _, leaf in self.heap:
-            del leaf.histogram
+            leaf.histogram = None
         return self
 
     def tree(self, leaf_values: list[float] | None = None) -> Tree:

@@ -54,7 +54,7 @@ class Histogram:
 def build_histogram(data: BinnedData, pairs: Array, rows: Array) -> Histogram:
     """Add each row's g + ih to its bin of every feature."""
     sums, count = np.zeros(data.n_slots, np.complex128), np.zeros(data.n_slots, np.int64)
-    for block in blocks(len(rows), 2**21 // (len(data.codes) + 64)):
+    for block in blocks(len(rows), 2**21 // (len(data.column_starts) + 64)):
         codes, values = data.by_row.take(rows[block], axis=0), pairs.take(rows[block])
         if len(values) < 2048:  # calls cost more than rows here, so treat all features in one call
             slots = (codes + data.column_starts).ravel()

@@ -70,7 +70,8 @@ class Logistic(Objective):
         return np.log(share / (1 - share)) / self.params.sigmoid
 
     def transform(self, scores: Array) -> Array:
-        return 1 / (1 + np.exp(np.minimum(-self.params.sigmoid * scores, 700)))  # e^710 overflows
+        with np.errstate(over="ignore"):  # e^710 is infinite, and p is then rightly 0
+            return 1 / (1 + np.exp(-self.params.sigmoid * scores))
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
         p, steepness = self.transform(scores), self.params.sigmoid

@@ -16,6 +16,7 @@ from gbdt.compat.tables import Matrix, is_sparse
 from gbdt.params import MAX_BIN, Params
 from gbdt.split import Scans, numeric_scans
 from gbdt.techniques.categorical import CategoryBins, find_category_bins
+from gbdt.techniques.joint import find_joints
 from gbdt.techniques.missing import MissingIsZero, ZeroIsMissing
 from gbdt.techniques.sparse import Cells, SparseData
 
@@ -128,7 +129,7 @@ def encode_table(
     for rows in blocks(n_rows, 8192):
         for f in others:
             codes[f, rows] = bins[f].encode(matrix[rows, f].astype(np.float64))
-    if not defaults:
+    if defaults is None or not (defaults or find_joints(dict(enumerate(each.size for each in bins)), n_rows)):
         return BinnedData(bins, codes)
     features: list[Any] = list(codes)
     for f, value in defaults.items():

@@ -19,7 +19,8 @@ the downward scan (highest threshold, missing values left), then the upward one 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,9 +46,10 @@ def leaf_score(G: Numbers, H: Numbers, params: Params = DEFAULTS) -> Numbers:
 
 
 def is_legal(H: Numbers, count: Numbers, params: Params = DEFAULTS) -> Numbers:
-    """May rows with these sums form a leaf?"""
-    enough = (count >= params.min_data_in_leaf) & (params.min_sum_hessian_in_leaf <= H)
-    return enough & (-params.lambda_l2 < H)
+    """May rows with these sums form a leaf? It needs a row, and H + λ2 > 0, whatever the parameters say."""
+    least_H = params.min_sum_hessian_in_leaf
+    least_H = least_H if least_H + params.lambda_l2 > 0 else 1e-300
+    return (count >= max(params.min_data_in_leaf, 1)) & (H >= least_H)
 
 
 class Sums(NamedTuple):
@@ -56,7 +58,7 @@ class Sums(NamedTuple):
     count: Numbers  # type: ignore[assignment]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class Node:
     """Some rows of a growing tree. Ids follow creation: step k makes nodes 2k + 1 and 2k + 2."""
 
@@ -71,11 +73,11 @@ class Node:
     value: float = 0.0
     bounds: tuple[float, float] = (-np.inf, np.inf)  # on the value; monotone constraints narrow them
     features: Array | None = None  # a mask of the features on offer, or None for all
-    histogram: Histogram = None  # type: ignore[assignment]  # held only while the node waits to be split
-    split: "Split" = None  # type: ignore[assignment]  # the best split, if it has one
+    histogram: Histogram | Any = None  # held only while the node waits to be split
+    split: "Split | Any" = None  # its best split, if it has one
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Split:
     """Bins up to `bin` go left."""
 
@@ -137,13 +139,18 @@ class Criterion:
         return gain if gain > self.params.min_gain_to_split and gain > self.noise(node, parent_score) else 0.0
 
 
-class Scans(NamedTuple):
-    """All scans laid end to end. Each array has one entry for each bin that a scan visits."""
+@dataclass(frozen=True, eq=False)
+class Scans:
+    """All scans laid end to end. Each array has one entry, a *position*, for each bin that a scan visits."""
 
     slot: Array
     scan: Array
     feature: Array
     swept_left: Array  # is the running total the left side?
+
+    @cached_property
+    def is_first(self) -> Array:
+        return self.scan != np.concatenate([[-1], self.scan[:-1]])
 
 
 class Candidates(NamedTuple):
@@ -185,18 +192,15 @@ def running_totals(values: Array, starts: Array) -> Array:
 
 
 def sweep(node: Node, scans: Scans, at: Array, criterion: Criterion) -> Candidates:
-    """Run the scans over the node's histogram, visiting the positions `at`."""
-    slots, scan = scans.slot.take(at), scans.scan.take(at)
-    is_start = np.ones(len(at), np.bool_)
-    is_start[1:] = scan[1:] != scan[:-1]
-    starts = is_start.nonzero()[0]
+    """Run the scans over the node's histogram, visiting the positions `at`, which include each scan's first."""
+    slots, starts = scans.slot.take(at), scans.is_first.take(at).nonzero()[0]
     sums = running_totals(node.histogram.sums.take(slots), starts)
     swept = Sums(sums.real.copy(), sums.imag.copy(), running_totals(node.histogram.count.take(slots), starts))
     rest = Sums(node.G - swept.G, node.H - swept.H, node.count - swept.count)
-    legal = is_legal(swept.H, swept.count, criterion.params) & is_legal(rest.H, rest.count, criterion.params)
+    legal = is_legal(np.minimum(swept.H, rest.H), np.minimum(swept.count, rest.count), criterion.params)
     with np.errstate(all="ignore"):  # an empty side divides by zero, but is not legal anyway
         score = criterion.children_score(node, swept, rest, scans, at)
-    return Candidates(scans, at, swept, rest, score, legal & (rest.count > 0))
+    return Candidates(scans, at, swept, rest, score, legal)
 
 
 class SplitFinder:
@@ -208,6 +212,7 @@ class SplitFinder:
 
     def candidates(self, node: Node) -> Candidates:
         visit = (node.histogram.count > 0).take(self.scans.slot)  # an empty bin repeats the last candidate
+        visit |= self.scans.is_first
         if node.features is not None:
             visit &= node.features.take(self.scans.feature)
         return sweep(node, self.scans, visit.nonzero()[0], self.criterion)

@@ -146,11 +146,11 @@ class MimicScans(SplitFinder):
     def candidates(self, node: Node) -> Candidates:
         histogram, scans, params = node.histogram, self.scans, self.criterion.params
         # A bin with rows can have an estimated count of 0, and an empty bin can be given the remainder.
-        visit = ((histogram.sums != 0) | (histogram.count != 0)).take(scans.slot)
+        visit = ((histogram.sums != 0) | (histogram.count != 0)).take(scans.slot) | scans.is_first
         if node.features is not None:
             visit &= node.features.take(scans.feature)
         _, at, swept, rest, *_ = sweep(node, scans, visit.nonzero()[0], self.criterion)
-        H, starts = histogram.H[scans.slot[at]], np.unique(scans.scan[at], return_index=True)[1].tolist()
+        H, starts = histogram.H[scans.slot[at]], scans.is_first[at].nonzero()[0].tolist()
         for start, end in zip(starts, [*starts[1:], len(at)]):
             feature = scans.feature[at[start]]
             if scans.swept_left[at[start]] and implies_first_bin(self.data.bins[feature]):
@@ -161,8 +161,9 @@ class MimicScans(SplitFinder):
         swept, rest = swept._replace(H=H), rest._replace(H=node.H - H)
         with np.errstate(all="ignore"):
             score = self.criterion.children_score(node, swept, rest, scans, at)
-        legal = is_legal(swept.H, swept.count, params) & is_legal(rest.H, rest.count, params)
-        return Candidates(scans, at, swept, rest, score, legal & (np.minimum(swept.H, rest.H) > 100 * EPS))
+        H, count = np.minimum(swept.H, rest.H), np.minimum(swept.count, rest.count)
+        count += params.min_data_in_leaf == 0  # then an estimate of 0 rows is enough
+        return Candidates(scans, at, swept, rest, score, is_legal(H, count, params) & (H > 100 * EPS))
 
     def split_at(self, node: Node, gain: float, at: int, G: float, H: float, count: int) -> Split:
         """Missing values go left unless the upward scan did better, whether or not the node has any."""

@@ -32,6 +32,17 @@ def kernel(function: Any) -> Any:
     return compiled
 
 
+class Direct:
+    """Calls a kernel without looking up its argument types again, for a caller whose types never change."""
+
+    def __init__(self, compiled: Any) -> None:
+        self.compiled = compiled
+
+    def call(self, *arguments: Any) -> Any:
+        self.call = self.compiled.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[method-assign]
+        return self.call(*arguments)
+
+
 def helper(function: Any, **options: Any) -> Any:
     """Compile as a part of the kernels that call it."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function)

@@ -13,6 +13,7 @@ from gbdt.arrays import Array
 from gbdt.binning import BinnedData, Bins
 from gbdt.engine import Engine, Sample
 from gbdt.fast import histograms, routing
+from gbdt.fast.compiler import Direct
 from gbdt.fast.threads import TEAM
 from gbdt.histogram import Histogram, grid_step
 from gbdt.split import Node, Split
@@ -22,7 +23,7 @@ from gbdt.tree import Tree
 
 def aligned(length: int) -> Array:
     """Float64s that begin on a cache line, so that no bin straddles two."""
-    memory = np.empty(length + 8)
+    memory = np.zeros(length + 8)
     return memory[-memory.ctypes.data % 64 // 8 :][:length]
 
 
@@ -38,10 +39,12 @@ class FastEngine(Engine):
         self.threads = threads
         self.pool: list[LaneHistogram] = []
         self.in_use = 0
-        self.spare_rows, self.lefts = np.empty(data.n_rows, np.uint32), np.empty(self.threads, np.int64)
+        self.spare_rows, self.lefts = np.empty(data.n_rows, np.uint32), np.empty(8 * threads, np.int64)
         self.routes: WeakKeyDictionary[Tree, tuple[Array, Array]] = WeakKeyDictionary()
         self.leaves = np.empty((self.threads, routing.ROUTE_ROWS), np.uint8)
         self.sparse = data if isinstance(data, SparseData) else None
+        self.accumulate, self.combine = Direct(histograms.accumulate), Direct(histograms.combine)
+        self.complete, self.separate = Direct(histograms.complete), Direct(routing.partition)
 
     @cached_property
     def pairs(self) -> Array:
@@ -52,16 +55,17 @@ class FastEngine(Engine):
         return aligned(4 * self.data.n_slots * (self.threads - 1))
 
     @cached_property
-    def layout(self) -> tuple[Array, Array, Array, Array]:
-        """Codes by row; the first slot of each column, and of the listed features; the listed cells."""
+    def layout(self) -> tuple[Array, ...]:
+        """The arguments of `accumulate` that are the same for every node."""
         data, sparse = self.data, self.sparse
+        starts = data.column_starts
+        spans = sparse.spans if sparse else np.column_stack([[*starts, 0], [*starts[1:], data.n_slots, 0]])
         listed = sparse.listed_by_row if sparse else (np.zeros(1, np.int64), np.zeros(0, np.uint32))
-        end = data.starts[next(iter(sparse.listed))] if sparse and sparse.listed else data.n_slots
-        return data.by_row, np.append(data.column_starts, end), *listed
+        return self.spare, np.empty((self.threads, len(starts) + 16), np.int64), data.by_row, spans, *listed
 
     @cached_property
-    def implied(self) -> tuple[Array, Array] | None:
-        return self.sparse and (np.append(self.sparse.implied[0], self.data.n_slots), self.sparse.implied[1])
+    def cells_per_row(self) -> float:
+        return len(self.data.column_starts) + len(self.layout[-1]) / self.data.n_rows + 2  # and the row itself
 
     def all_rows(self) -> Array:
         return np.arange(self.data.n_rows, dtype=np.uint32)
@@ -72,10 +76,10 @@ class FastEngine(Engine):
         rows = np.empty(len(g), np.uint32) if sample.rows is None else sample.rows.astype(np.uint32)
         parts = TEAM.parts(len(g) / 4, self.threads)
         totals = np.empty(parts, np.complex128)
-        histograms.magnitudes(TEAM.board, parts, g, h, totals)
+        histograms.magnitudes(TEAM.board, parts, (g, h, totals))
         total = sum(totals.tolist())
         steps = grid_step(total.real, g.copy), grid_step(total.imag, h.copy)
-        histograms.round_pairs(TEAM.board, parts, g, h, *steps, rows, self.pairs, totals)
+        histograms.round_pairs(TEAM.board, parts, (g, h, *steps, rows, self.pairs, totals))
         total = sum(totals.tolist())
         return self.pairs, Node(rows, total.real, total.imag, len(rows))
 
@@ -84,28 +88,24 @@ class FastEngine(Engine):
             self.pool.append(LaneHistogram(self.data.n_slots))
         out, n_slots = self.pool[self.in_use], self.data.n_slots
         self.in_use += 1
-        cells = node.count * (len(self.data.codes) + len(self.layout[3]) / self.data.n_rows)
+        cells = node.count * self.cells_per_row
         parts = TEAM.parts(cells + n_slots, self.threads)
         by_rows = parts > 1 and cells > 16 * n_slots * parts  # enough work to pay for adding up the parts
-        histograms.accumulate(
-            TEAM.board, parts, out.lanes, self.spare, by_rows, pairs, node.rows, *self.layout
-        )
+        self.accumulate.call(TEAM.board, parts, (out.lanes, by_rows, pairs, node.rows, *self.layout))
         if by_rows:
-            histograms.combine(TEAM.board, parts, out.lanes, self.spare[: 4 * n_slots * (parts - 1)], 1.0)
-        if self.implied:
-            histograms.fill_defaults(out.lanes, *self.implied, node.G, node.H, float(node.count))
+            self.combine.call(TEAM.board, parts, (out.lanes, self.spare[: 4 * n_slots * (parts - 1)], 1.0))
+        if self.sparse:
+            self.complete.call(out.lanes, node.G, node.H, float(node.count), self.sparse.folds, self.sparse.implied)
         return out
 
     def subtract(self, parent: LaneHistogram, child: LaneHistogram) -> Histogram:  # type: ignore[override]
-        histograms.combine(
-            TEAM.board, TEAM.parts(self.data.n_slots, self.threads), parent.lanes, child.lanes, -1.0
-        )
+        self.combine.call(TEAM.board, TEAM.parts(self.data.n_slots, self.threads), (parent.lanes, child.lanes, -1.0))
         return parent
 
     def partition(self, rows: Array, split: Split) -> tuple[Array, Array]:
         table, column = self.data.lookup(split.feature, split.goes_left)
         parts = TEAM.parts(len(rows), self.threads)
-        n_left = routing.partition(TEAM.board, parts, rows, table, column, self.spare_rows, self.lefts)
+        n_left = self.separate.call(TEAM.board, parts, (rows, table, column, self.spare_rows, self.lefts))
         return rows[:n_left], rows[n_left:]
 
     add = staticmethod(routing.add)
@@ -126,12 +126,11 @@ class FastEngine(Engine):
         routing.route(
             TEAM.board,
             parts,
-            scores,
+            (scores,
             weight * tree.leaf_value,
             self.data.codes,
             *self.routes[tree],
-            self.leaves,
-        )
+            self.leaves))
 
     def route(self, tree: Tree) -> tuple[Array, Array]:
         tables = [self.data.lookup(split.feature, split.goes_left)[0] for _, split in tree.splits]
@@ -161,4 +160,4 @@ class Encoder:
         parts = TEAM.parts(3 * len(table) * len(self.features), threads)
         work = np.empty((parts, routing.ENCODE_ROWS)), np.empty((parts, routing.ENCODE_ROWS), np.uint64)
         columns = self.features, self.edges, self.bounds, self.missing
-        routing.encode(TEAM.board, parts, table, *columns, codes, self.targets, *work)
+        routing.encode(TEAM.board, parts, (table, *columns, codes, self.targets, *work))

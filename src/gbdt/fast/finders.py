@@ -8,7 +8,7 @@ import numpy as np
 from gbdt.arrays import Array
 from gbdt.binning import BinnedData
 from gbdt.fast import scans as kernels
-from gbdt.fast.compiler import Rule
+from gbdt.fast.compiler import Direct, Rule
 from gbdt.fast.threads import TEAM
 from gbdt.split import Criterion, Node, Scans, SplitFinder, Sums
 from gbdt.techniques.categorical import CategoryFinder
@@ -39,19 +39,19 @@ class FastSplitFinder(SplitFinder):
     def __init__(self, data: BinnedData, criterion: Criterion, scans: Scans, threads: int) -> None:
         super().__init__(data, criterion, scans)
         self.search, self.threads, self.nanoseconds = Search(data, criterion), threads, len(scans.slot)
-        bounds = np.append(np.unique(scans.scan, return_index=True)[1], len(scans.slot))
+        bounds = np.append(scans.is_first.nonzero()[0], len(scans.slot))
         self.fixed = (
             rule_values(criterion),
             scans.slot.astype(np.uint32),
             np.column_stack([bounds[:-1], bounds[1:], scans.feature[bounds[:-1]]]),
             scan_directions(criterion.params, scans),
-            np.empty((threads, 5, kernels.BATCH + self.search.longest)),
-            np.zeros((threads, 16)),
+            np.zeros((threads, 8 + 5 * 16 * ((kernels.BATCH + self.search.longest) // 16 + 1))),
         )
+        self.scan = Direct(kernels.scan)
 
     def best_candidate(self, node: Node) -> tuple[float, int, float, float, int] | None:
         parts = TEAM.parts(self.nanoseconds, self.threads)
-        return kernels.scan(TEAM.board, parts, *self.search.arguments(node), *self.fixed)
+        return self.scan.call(TEAM.board, parts, (*self.search.arguments(node), *self.fixed))
 
 
 class FastCategoryFinder(CategoryFinder):
@@ -68,13 +68,12 @@ class FastCategoryFinder(CategoryFinder):
                     for f in features
                 ]
             ),
-            np.empty((5, room)),
-            np.zeros(5),
+            np.zeros((5, 4 * room + 8)),
             self.lists,
-            np.empty(room),
             np.empty(room, np.bool_),
         )
+        self.scan = Direct(kernels.scan_categories)
 
     def best_candidate(self, node: Node) -> tuple[float, int, Array, Sums] | None:
-        score, feature, n, G, H, count = kernels.scan_categories(*self.search.arguments(node), *self.fixed)
+        score, feature, n, G, H, count = self.scan.call(*self.search.arguments(node), *self.fixed)
         return score, feature, self.lists[0, :n], Sums(G, H, count)

@@ -63,7 +63,7 @@ def _walk(
 
 
 @kernel
-def walk(board: Array, parts: int, *arguments: Any) -> None:
+def walk(board: Array, parts: int, arguments: Any) -> None:
     _walk(board, parts, arguments)
 
 
@@ -93,7 +93,7 @@ def _apply_masks(
 
 
 @kernel
-def apply_masks(board: Array, parts: int, *arguments: Any) -> None:
+def apply_masks(board: Array, parts: int, arguments: Any) -> None:
     _apply_masks(board, parts, arguments)
 
 
@@ -114,7 +114,7 @@ class FastForest(Forest):
 
     def walk(self, table: Array, scores: Array, leaves: Array, threads: int) -> None:
         parts = TEAM.parts(len(table) * len(self.trees), thread_count(threads)) if len(table) > 8 else 1
-        walk(TEAM.board, parts, table, scores, leaves, np.empty((parts, 2, WALKERS), np.uint32), *self.packed)
+        walk(TEAM.board, parts, (table, scores, leaves, np.empty((parts, 2, WALKERS), np.uint32), *self.packed))
 
     def add_walked(self, table: Array, scores: Array, threads: int) -> None:
         self.walk(table, scores, NO_LEAVES, threads)
@@ -133,12 +133,11 @@ class FastForest(Forest):
         apply_masks(
             TEAM.board,
             parts,
-            codes,
+            (codes,
             scores,
             work,
             masks.table,
             masks.offsets,
             masks.start,
             masks.values,
-            masks.classes,
-        )
+            masks.classes))

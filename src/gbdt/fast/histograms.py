@@ -7,11 +7,12 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.fast.compiler import helper, kernel
-from gbdt.fast.intrinsics import add_to_bin, prefetch
+from gbdt.fast.intrinsics import add_to_bin, add_to_four_bins, prefetch
 from gbdt.fast.threads import in_parts, share
 from gbdt.histogram import round_to_grid
 
 AHEAD = 16  # rows between a prefetch and its use
+GROUP_COLUMNS = 64  # the most columns in one pass, so that two prefetches cover a row
 GROUP_SLOTS = 12_288  # the slots filled in one pass over the rows: 384 KiB, well inside a core's L2 cache
 
 
@@ -26,7 +27,7 @@ def _magnitudes(part: int, parts: int, gradients: Array, hessians: Array, totals
 
 
 @kernel
-def magnitudes(board: Array, parts: int, *arguments: Any) -> None:
+def magnitudes(board: Array, parts: int, arguments: Any) -> None:
     _magnitudes(board, parts, arguments)
 
 
@@ -50,25 +51,27 @@ def _round_pairs(
 
 
 @kernel
-def round_pairs(board: Array, parts: int, *arguments: Any) -> None:
+def round_pairs(board: Array, parts: int, arguments: Any) -> None:
     _round_pairs(board, parts, arguments)
 
 
 @helper
-def _add_columns(
-    out: Array, pairs: Array, rows: Array, codes: Array, starts: Array, first: int, end: int
-) -> None:
-    """out[starts[c] + codes[row, c]] += the row's (g, h, 1), for the columns c from `first` to `end`."""
-    starts, width, last = starts[first:end], codes.shape[1], len(rows) - 1
+def _add_columns(addresses: Array, pairs: Array, rows: Array, codes: Array, first: int, end: int) -> None:
+    """Add each row to its bin of the columns from `first` to `end`, whose bins begin at `addresses`."""
+    width, last, fours = codes.shape[1], len(rows) - 1, first + (end - first) // 4 * 4
     for i in range(len(rows)):
         coming = np.int64(rows[np.uint64(min(i + AHEAD, last))])
         prefetch(pairs, 2 * coming)
         prefetch(codes, coming * width + first)
         prefetch(codes, coming * width + end - 1)
         row = np.uint64(rows[i])
-        g, h = pairs[row + row], pairs[row + row + np.uint64(1)]
-        for c in range(len(starts)):
-            add_to_bin(out, starts[c] + codes[row, np.uint64(first + c)], g, h)
+        g, h, c = pairs[row + row], pairs[row + row + np.uint64(1)], first
+        while c < fours:
+            add_to_four_bins(addresses, c, codes, np.int64(row) * width + c, g, h)
+            c += 4
+        while c < end:
+            add_to_bin(addresses[np.uint64(c)], codes[row, np.uint64(c)], g, h)
+            c += 1
 
 
 @helper
@@ -80,11 +83,14 @@ def _clear(out: Array, first: int, end: int) -> None:
 
 @in_parts
 def _accumulate(
-    part: int, parts: int, out: Array, spare: Array, by_rows: bool, pairs: Array, rows: Array,
-    codes: Array, starts: Array, bounds: Array, listed: Array,
+    part: int, parts: int, out: Array, by_rows: bool, pairs: Array, rows: Array,
+    spare: Array, all_addresses: Array, codes: Array, spans: Array, bounds: Array, listed: Array,
 ) -> None:  # fmt: skip
-    """A part takes some rows and fills a histogram of its own, or takes some columns and fills their slots."""
-    first, end, last = 0, codes.shape[1], True
+    """A part takes some rows and fills a histogram of its own, or takes some columns and fills their slots.
+
+    `spans` has the first slot and the end of each column, and then of the listed cells.
+    """
+    first, end, last, addresses = 0, codes.shape[1], True, all_addresses[part]
     if by_rows:
         low, high = share(len(rows), part, parts)
         rows = rows[low:high]
@@ -93,23 +99,25 @@ def _accumulate(
     else:
         first, end = share(codes.shape[1], part, parts)
         last = part == parts - 1
+    address = np.int64(out.ctypes.data)
     while first < end:
-        stop = first + 1
-        while stop < end and starts[stop + 1] - starts[first] <= GROUP_SLOTS:
-            stop += 1
-        _clear(out, starts[first], starts[stop])
-        _add_columns(out, pairs, rows, codes, starts, first, stop)
+        stop, slots = first, 0
+        while stop < end and stop - first < GROUP_COLUMNS and (slots < GROUP_SLOTS or (stop - first) % 4):
+            _clear(out, spans[stop, 0], spans[stop, 1])
+            addresses[stop] = address + 32 * spans[stop, 0]
+            stop, slots = stop + 1, slots + spans[stop, 1] - spans[stop, 0]
+        _add_columns(addresses, pairs, rows, codes, first, stop)
         first = stop
-    if last and 4 * starts[-1] < len(out):
-        _clear(out, starts[-1], len(out) // 4)
+    if last and spans[-1, 0] < spans[-1, 1]:
+        _clear(out, spans[-1, 0], spans[-1, 1])
         for i in range(len(rows)):
             prefetch(bounds, rows[min(i + AHEAD, len(rows) - 1)])
             prefetch(pairs, 2 * rows[min(i + AHEAD, len(rows) - 1)])
             prefetch(listed, bounds[rows[min(i + AHEAD // 2, len(rows) - 1)]])
             row = rows[i]
-            g, h, slots = pairs[2 * row], pairs[2 * row + 1], listed[bounds[row] : bounds[row + 1]]
-            for j in range(len(slots)):
-                add_to_bin(out, slots[j], g, h)
+            g, h, cells = pairs[2 * row], pairs[2 * row + 1], listed[bounds[row] : bounds[row + 1]]
+            for j in range(len(cells)):
+                add_to_bin(address, cells[j], g, h)
 
 
 @in_parts
@@ -123,23 +131,32 @@ def _combine(part: int, parts: int, out: Array, others: Array, sign: float) -> N
 
 
 @kernel
-def accumulate(board: Array, parts: int, *arguments: Any) -> None:
+def accumulate(board: Array, parts: int, arguments: Any) -> None:
     _accumulate(board, parts, arguments)
 
 
 @kernel
-def combine(board: Array, parts: int, *arguments: Any) -> None:
+def combine(board: Array, parts: int, arguments: Any) -> None:
     """out += sign × each of the histograms in `others`."""
     _combine(board, parts, arguments)
 
 
 @kernel
-def fill_defaults(out: Array, starts: Array, defaults: Array, G: float, H: float, count: float) -> None:
-    """Give each sparse feature's default bin what its other bins leave of the totals."""
-    for f in range(len(defaults)):
-        g, h, n, at = G, H, count, 4 * defaults[f]
+def complete(out: Array, G: float, H: float, count: float, folds: Array, implied: Array) -> None:
+    """Fill the bins that were not added up from rows.
+
+    A row of `folds` is a joint slot and a slot that it is part of. A row of `implied` is a sparse feature's
+    first slot, its end, and its default slot, which gets what the others leave of the totals.
+    """
+    for i in range(len(folds)):
+        _clear(out, folds[i, 1], folds[i, 1] + 1)
+    for i in range(len(folds)):
+        source, target = out[4 * folds[i, 0] :], out[4 * folds[i, 1] :]
+        target[0], target[1], target[2] = target[0] + source[0], target[1] + source[1], target[2] + source[2]
+    for f in range(len(implied)):
+        g, h, n, at = G, H, count, 4 * implied[f, 2]
         out[at] = out[at + 1] = out[at + 2] = 0.0
-        values = out[4 * starts[f] : 4 * starts[f + 1]]
+        values = out[4 * implied[f, 0] : 4 * implied[f, 1]]
         for i in range(len(values) // 4):
             g, h, n = g - values[4 * i], h - values[4 * i + 1], n - values[4 * i + 2]
         out[at], out[at + 1], out[at + 2] = g, h, n

@@ -38,42 +38,43 @@ def _encode(
 
 
 @kernel
-def encode(board: Array, parts: int, *arguments: Any) -> None:
+def encode(board: Array, parts: int, arguments: Any) -> None:
     _encode(board, parts, arguments)
 
 
 @in_parts
-def _separate(
-    part: int, parts: int, rows: Array, goes_left: Array, column: Array, spare: Array, lefts: Array
-) -> None:
-    """Move a part's left rows to the front of its range, and its right rows to `spare`, without a branch."""
+def _separate(part: int, parts: int, rows: Array, goes_left: Array, column: Array, spare: Array, lefts: Array) -> None:
+    """Write a part's left rows forwards and its right rows backwards into its range of `spare`, without a branch."""
     start, end = share(len(rows), part, parts)
-    mine, others, left, right = rows[start:end], spare[start:end], np.uint64(0), np.uint64(0)
+    mine, out, left = rows[start:end], spare[start:end], np.uint64(0)
     for i in range(len(mine)):
         row = mine[i]
-        is_left = np.uint64(goes_left[column[row]])
-        mine[left] = others[right] = row
-        left += is_left
-        right += np.uint64(1) - is_left
-    lefts[part] = left
+        out[left] = out[np.uint64(len(mine) - 1 - i) + left] = row
+        left += np.uint64(goes_left[column[row]])
+    lefts[8 * part] = left
+
+
+@in_parts
+def _gather(part: int, parts: int, rows: Array, goes_left: Array, column: Array, spare: Array, lefts: Array) -> None:
+    start, end = share(len(rows), part, parts)
+    before = total = 0
+    for other in range(parts):
+        before, total = before + lefts[8 * other] * (other < part), total + lefts[8 * other]
+    source, target = spare[start:end], rows[before:]
+    for i in range(lefts[8 * part]):
+        target[i] = source[i]
+    target = rows[total + start - before :]
+    for i in range(len(source) - lefts[8 * part]):
+        target[i] = source[np.uint64(len(source) - 1 - i)]
 
 
 @kernel
-def partition(
-    board: Array, parts: int, rows: Array, goes_left: Array, column: Array, spare: Array, lefts: Array
-) -> int:
-    _separate(board, parts, (rows, goes_left, column, spare, lefts))
-    n_left = done = lefts[0]
-    for piece in range(1, 2 * parts):  # the other parts' left rows, then every part's right rows
-        part = piece % parts
-        start, end = share(len(rows), part, parts)
-        source = rows[start : start + lefts[part]] if piece < parts else spare[start : end - lefts[part]]
-        target = rows[done:]
-        for i in range(len(source)):
-            target[i] = source[i]
-        done += len(source)
-        if piece < parts:
-            n_left = done
+def partition(board: Array, parts: int, arguments: Any) -> int:
+    _separate(board, parts, arguments)
+    _gather(board, parts, arguments)
+    n_left = 0
+    for part in range(parts):
+        n_left += arguments[-1][8 * part]
     return n_left
 
 
@@ -115,7 +116,7 @@ def _route(
 
 
 @kernel
-def route(board: Array, parts: int, *arguments: Any) -> None:
+def route(board: Array, parts: int, arguments: Any) -> None:
     splits, tables = arguments[3], arguments[4]
     for k in range(len(splits)):
         end = splits[k + 1, 2] if k + 1 < len(splits) else len(tables)

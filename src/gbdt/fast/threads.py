@@ -26,14 +26,14 @@ from numba.extending import intrinsic
 from gbdt.arrays import Array
 from gbdt.fast.choice import MAX_THREADS
 from gbdt.fast.compiler import helper, kernel
-from gbdt.fast.intrinsics import I64, atomic_load, atomic_store, call_address, compare_and_swap
+from gbdt.fast.intrinsics import I64, atomic_load, atomic_store, call_address, compare_and_swap, pause
 
 # The board has a 128-byte line for each worker. Line 0 is shared.
 LINE = 16
 OWNED, YIELD, CLOSING = 0, 1, 2  # in line 0
 STATE, FUNCTION, ARGUMENTS, PARTS = 0, 1, 2, 3  # in a worker's line
 IDLE, POSTED, TAKEN = 0, 1, 2
-POLLS_BEFORE_YIELD, POLLS_BEFORE_SLEEP = 2**12, 2**23
+POLLS_BEFORE_YIELD, POLLS_BEFORE_SLEEP = 2**10, 2**18  # about 20 microseconds, and 5 milliseconds
 
 
 @helper
@@ -59,6 +59,7 @@ def _run(board: Array, function: int, arguments: int, parts: int) -> None:
         polls = 0
         while atomic_load(board, part * LINE + STATE) != IDLE:
             polls += 1
+            pause()
             if polls % POLLS_BEFORE_YIELD == 0:
                 call_address(board[YIELD], ())
     atomic_store(board, OWNED, 0)
@@ -69,6 +70,7 @@ def _serve(board: Array, part: int) -> None:
     line, polls = part * LINE, 0
     while polls < POLLS_BEFORE_SLEEP:
         polls += 1
+        pause()
         if atomic_load(board, line + STATE) == POSTED and compare_and_swap(
             board, line + STATE, POSTED, TAKEN
         ):
@@ -133,7 +135,7 @@ class Team:
 
     def parts(self, nanoseconds: float, threads: int) -> int:
         """How many ways to divide a job of this length. Wakes the workers for it."""
-        parts = min(threads, int(nanoseconds) // 2000 or 1)
+        parts = threads if nanoseconds >= 2000 * threads else int(nanoseconds) // 2000 or 1
         if parts > self.awake:
             self.wake(parts)
         return parts

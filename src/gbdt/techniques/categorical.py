@@ -60,7 +60,7 @@ def find_category_bins(distinct: Array, counts: Array, params: Params) -> Catego
     return CategoryBins(np.empty(0), True, categories=categories[kept][: MAX_BIN - 1])
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class CategorySplit(Split):
     """The bins in `left_bins` go left."""
 
@@ -124,7 +124,7 @@ class CategoryFinder:
 
     def order(self, node: Node) -> tuple[Array, Array]:
         """The slots of the node's common categories, sorted within each feature, and their features."""
-        slot, _, feature, _ = self.unsorted
+        slot, feature = self.unsorted.slot, self.unsorted.feature
         common = is_common(node.histogram.count[slot], self.params)
         if node.features is not None:
             common &= node.features[feature]
@@ -149,8 +149,10 @@ class CategoryFinder:
         return found
 
     def candidates(self, node: Node) -> list[Candidates]:
-        searches = (self.alone.scans, self.alone.candidates), (self.unsorted, self.sorted_candidates)
-        return [search(node) for scans, search in searches if len(scans.slot)]
+        found = [self.alone.candidates(node)] if len(self.alone.scans.slot) else []
+        if len(self.unsorted.slot) and node.count >= 2 * self.params.min_data_per_group:
+            found.append(self.sorted_candidates(node))
+        return found
 
     def best_candidate(self, node: Node) -> tuple[float, int, Array, Sums] | None:
         """The top score, on the lowest feature that has it, with the slots and sums of its left side."""
@@ -160,11 +162,6 @@ class CategoryFinder:
                 score, at, *sums = top
                 best.append((score, found.scans.feature.item(at), swept_slots(found.scans, at), Sums(*sums)))
         return max(best, key=lambda each: (each[0], -each[1]), default=None)
-
-    def best_split(self, node: Node) -> Split | None:
-        best = self.best_candidate(node)
-        gain = self.criterion.gain(node, best[0]) if best else 0.0
-        return self.split_at(node, gain, *best[1:]) if best and gain else None
 
     def split_at(self, node: Node, gain: float, feature: int, slots: Array, left: Sums) -> CategorySplit:
         right = Sums(node.G - left.G, node.H - left.H, node.count - left.count)
@@ -188,7 +185,12 @@ class MixedFinder(SplitFinder):
         self.numeric, self.categorical = numeric, categorical
 
     def best_split(self, node: Node) -> Split | None:
-        one, other = self.numeric.best_split(node), self.categorical.best_split(node)
-        if one and other:
-            return one if (one.gain, -one.feature) > (other.gain, -other.feature) else other
-        return one or other
+        numeric, categorical = self.numeric.best_candidate(node), self.categorical.best_candidate(node)
+        gain = self.criterion.gain(node, numeric[0]) if numeric else 0.0
+        rival = self.categorical.criterion.gain(node, categorical[0]) if categorical else 0.0
+        if categorical and rival and (rival > gain or (rival == gain and categorical[1] < self.feature_of(numeric))):
+            return self.categorical.split_at(node, rival, *categorical[1:])
+        return self.numeric.split_at(node, gain, *numeric[1:]) if numeric and gain else None
+
+    def feature_of(self, candidate: Any) -> int:
+        return self.scans.feature[candidate[1]]

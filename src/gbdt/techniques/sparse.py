@@ -15,10 +15,11 @@ import numpy as np
 
 from gbdt.arrays import Array, blocks
 from gbdt.binning import BinnedData, Bins, code_type
-from gbdt.engine import Engine
 from gbdt.histogram import Histogram
 from gbdt.split import Node
 from gbdt.techniques.bundling import find_bundles
+from gbdt.techniques.joint import find_joints, join_codes, split_codes
+from gbdt.techniques.tall import TallEngine
 
 MIN_FILL = 0.15  # a bundle set in fewer rows than this is cheaper as lists than as a full column
 
@@ -65,7 +66,7 @@ class SparseData(BinnedData):
         widths = np.array(self.widths, np.intp)[self.slot_order]
         self.starts, self.n_slots = np.empty(len(bins), np.intp), int(widths.sum())
         self.starts[self.slot_order] = widths.cumsum() - widths
-        self.column_starts = self.starts[[column[0] for column in columns]]
+        self.first_slots = self.starts[[column[0] for column in columns]]
 
         self.codes = np.empty((len(columns), n_rows), dtype)
         for codes, column in zip(self.codes, columns):
@@ -74,9 +75,36 @@ class SparseData(BinnedData):
             for f in filter(cells.__contains__, column):
                 codes[cells[f].rows] = cells[f].codes + self.offset(f)
 
+        # For histograms, features with few bins may share a column too. Its slots follow all the others.
+        sizes = {f: self.widths[f] for f in range(len(bins)) if f not in cells}
+        self.joints = find_joints(sizes, n_rows)
+        joined = {f for joint in self.joints for f in joint}
+        self.single = [c for c, column in enumerate(columns) if column[0] not in joined]
+        ends = self.starts + self.widths
+        spans = [(self.starts[columns[c][0]], ends[columns[c][-1]]) for c in self.single]
+        listed_span, folds = (ends[columns[-1][-1]] if columns else 0, self.n_slots), [np.empty((0, 2), np.intp)]
+        for joint in self.joints:
+            by_feature = split_codes([sizes[f] for f in joint])
+            spans.append((self.n_slots, self.n_slots + by_feature.shape[1]))
+            folds += [np.column_stack([np.arange(*spans[-1]), self.starts[f] + own]) for f, own in zip(joint, by_feature)]
+            self.n_slots = spans[-1][1]
+        self.spans, self.folds = np.array([*spans, listed_span], np.intp), np.concatenate(folds)
+        self.column_starts = self.spans[:-1, 0].copy()
+        implied = self.slot_order[self.defaults[self.slot_order] >= 0]
+        self.implied = np.column_stack([self.starts, ends, self.starts + self.defaults])[implied]
+
+    @cached_property
+    def by_row(self) -> Array:
+        table = np.empty((self.n_rows, len(self.column_starts)), self.codes.dtype)
+        for rows in blocks(self.n_rows):
+            codes = self.codes[:, rows]
+            joint = [join_codes([codes[self.column_of[f]] for f in each], [self.widths[f] for f in each]) for each in self.joints]
+            table[rows] = np.vstack([codes[self.single], *joint]).T
+        return table
+
     def offset(self, feature: int) -> int:
         """Where the feature's codes begin in its column."""
-        return int(self.starts[feature] - self.column_starts[self.column_of[feature]])
+        return int(self.starts[feature] - self.first_slots[self.column_of[feature]])
 
     def lookup(self, feature: int, by_bin: Array) -> tuple[Array, Array]:
         if feature in self.listed:
@@ -103,14 +131,8 @@ class SparseData(BinnedData):
             free[cells.rows] += 1
         return bounds, slots
 
-    @cached_property
-    def implied(self) -> tuple[Array, Array]:
-        """The first slot and the default slot of each feature that has a default, in slot order."""
-        features = self.slot_order[self.defaults[self.slot_order] >= 0]
-        return self.starts[features], (self.starts + self.defaults)[features]
 
-
-class SparseEngine(Engine):
+class SparseEngine(TallEngine):
     data: SparseData
 
     def histogram(self, pairs: Array, node: Node) -> Histogram:
@@ -126,8 +148,10 @@ class SparseEngine(Engine):
             )
             np.add.at(histogram.sums, slots, pairs.take(rows).repeat(lengths))
             np.add.at(histogram.count, slots, 1)
-        starts, defaults = self.data.implied
+        (source, target), (starts, ends, defaults) = self.data.folds.T, self.data.implied.T
         for values, total in (histogram.sums, complex(node.G, node.H)), (histogram.count, node.count):
-            values[defaults] = 0
-            values[defaults] = total - np.add.reduceat(values, starts)
+            np.add.at(values, target, values.take(source))
+            if len(defaults):
+                values[defaults] = 0
+                values[defaults] = total - np.add.reduceat(values[: ends[-1]], starts)
         return histogram
