@@ -50,7 +50,7 @@ class Tree:
     leaf_count: Array
     categories: dict[int, Array] = field(default_factory=dict)  # for categorical nodes: the codes going left
     shrinkage: float = 1.0
-    splits: Sequence[tuple[int, Split]] = ()  # while training: (leaf, split on bins) for each node
+    splits: list[tuple[int, Split]] = field(default_factory=list)  # while training: (leaf, split on bins) for each node
 
     @classmethod
     def from_nodes(
@@ -100,5 +100,5 @@ class Tree:
         """The tree as it enters a prediction: shrunk, and carrying the start score if it is the first."""
         leaves, nodes = start + weight * self.leaf_value, start + weight * self.node_value
         return replace(
-            self, leaf_value=leaves, node_value=nodes, shrinkage=1.0 if start else weight, splits=()
+            self, leaf_value=leaves, node_value=nodes, shrinkage=1.0 if start else weight, splits=[]
         )

@@ -110,6 +110,9 @@ class Session:
             for i, change in done.changes.items():
                 for scores, tree in zip(watched.scores, ensemble.scheme.trees[i]):
                     watched.engine.add_tree(scores, tree, change)
+        if not isinstance(ensemble.scheme, Dart):  # nothing will route by bins again; spare the garbage collector
+            for tree in done.trees:
+                tree.splits.clear()
         grew = [len(tree.feature) > 0 for tree in done.trees]
         if ensemble.round_index == 1 and not all(grew):
             self.fall_back_to_average(np.logical_not(grew))

@@ -95,7 +95,8 @@ class FastEngine(Engine):
         if by_rows:
             self.combine.call(TEAM.board, parts, (out.lanes, self.spare[: 4 * n_slots * (parts - 1)], 1.0))
         if self.sparse:
-            self.complete.call(out.lanes, node.G, node.H, float(node.count), self.sparse.folds, self.sparse.implied)
+            totals, parts = (node.G, node.H, float(node.count)), parts if len(self.sparse.implied) > 500 else 1
+            self.complete.call(TEAM.board, parts, (out.lanes, *totals, self.sparse.folds, self.sparse.implied))
         return out
 
     def subtract(self, parent: LaneHistogram, child: LaneHistogram) -> Histogram:  # type: ignore[override]

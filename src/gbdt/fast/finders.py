@@ -13,6 +13,7 @@ from gbdt.fast.threads import TEAM
 from gbdt.split import Criterion, Node, Scans, SplitFinder, Sums
 from gbdt.techniques.categorical import CategoryFinder
 from gbdt.techniques.constraints import Constrained, scan_directions
+from gbdt.techniques.sparse import SparseData
 
 
 class Search:
@@ -40,10 +41,12 @@ class FastSplitFinder(SplitFinder):
         super().__init__(data, criterion, scans)
         self.search, self.threads, self.nanoseconds = Search(data, criterion), threads, len(scans.slot)
         bounds = np.append(scans.is_first.nonzero()[0], len(scans.slot))
+        feature = scans.feature[bounds[:-1]]
+        fullest = data.starts + (data.defaults.clip(0) if isinstance(data, SparseData) else 0)
         self.fixed = (
             rule_values(criterion),
             scans.slot.astype(np.uint32),
-            np.column_stack([bounds[:-1], bounds[1:], scans.feature[bounds[:-1]]]),
+            np.column_stack([bounds[:-1], bounds[1:], feature, fullest[feature]]),
             scan_directions(criterion.params, scans),
             np.zeros((threads, 8 + 5 * 16 * ((kernels.BATCH + self.search.longest) // 16 + 1))),
         )

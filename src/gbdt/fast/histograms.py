@@ -141,13 +141,15 @@ def combine(board: Array, parts: int, arguments: Any) -> None:
     _combine(board, parts, arguments)
 
 
-@kernel
-def complete(out: Array, G: float, H: float, count: float, folds: Array, implied: Array) -> None:
+@in_parts
+def _complete(part: int, parts: int, out: Array, G: float, H: float, count: float, folds: Array, implied: Array) -> None:
     """Fill the bins that were not added up from rows.
 
     A row of `folds` is a joint slot and a slot that it is part of. A row of `implied` is a sparse feature's
     first slot, its end, and its default slot, which gets what the others leave of the totals.
     """
+    first, end = share(len(implied), part, parts)
+    folds, implied = folds[: len(folds) * (part == 0)], implied[first:end]
     for i in range(len(folds)):
         _clear(out, folds[i, 1], folds[i, 1] + 1)
     for i in range(len(folds)):
@@ -160,3 +162,8 @@ def complete(out: Array, G: float, H: float, count: float, folds: Array, implied
         for i in range(len(values) // 4):
             g, h, n = g - values[4 * i], h - values[4 * i + 1], n - values[4 * i + 2]
         out[at], out[at + 1], out[at + 2] = g, h, n
+
+
+@kernel
+def complete(board: Array, parts: int, arguments: Any) -> None:
+    _complete(board, parts, arguments)

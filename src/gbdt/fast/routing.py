@@ -49,8 +49,9 @@ def _separate(part: int, parts: int, rows: Array, goes_left: Array, column: Arra
     mine, out, left = rows[start:end], spare[start:end], np.uint64(0)
     for i in range(len(mine)):
         row = mine[i]
-        out[left] = out[np.uint64(len(mine) - 1 - i) + left] = row
-        left += np.uint64(goes_left[column[row]])
+        is_left = np.uint64(goes_left[column[row]])
+        out[left + (np.uint64(len(mine) - 1 - i) & (is_left - np.uint64(1)))] = row
+        left += is_left
     lefts[8 * part] = left
 
 

@@ -60,16 +60,21 @@ def _scan(
     part: int, parts: int, histogram: Array, node: Any, limits: Any, offered: Array, rule_values: Array,
     slots: Array, scans: Array, directions: Array, all_work: Array,
 ) -> None:  # fmt: skip
-    """A row of `scans` is: first position, end, feature. A part takes the scans that begin in its share."""
+    """A part takes the scans that begin in its share of the positions.
+
+    A row of `scans` is: first position, end, feature, and the feature's fullest slot. One side of any split
+    lacks that slot, so if the rows outside it are too few for a leaf, the scan has no legal candidate.
+    """
     rule, room = _rule(rule_values), (all_work.shape[1] - 8) // 5
     best, totals, scores = all_work[part], all_work[part, 8:], all_work[part, 8 + 4 * room :]
     low, high, n, best[4] = len(slots) * part // parts, len(slots) * (part + 1) // parts, 0, -np.inf
     for s in range(len(scans)):
-        if low <= scans[s, 0] < high and offered[scans[s, 2]]:
-            running, mine = start_sweep(scans[s, 0] - 1), slots[scans[s, 0] : scans[s, 1]]
-            for i in range(len(mine)):
-                running = sweep_bin(running, histogram, mine[i], totals, n)
-                n += histogram[np.uint64(mine[i]) * np.uint64(4) + np.uint64(2)] > 0  # else it is overwritten
+        mine = low <= scans[s, 0] < high and offered[scans[s, 2]]
+        if mine and is_legal(np.inf, node[2] - histogram[4 * scans[s, 3] + 2], rule):
+            running, order = start_sweep(scans[s, 0] - 1), slots[scans[s, 0] : scans[s, 1]]
+            for i in range(len(order)):
+                running = sweep_bin(running, histogram, order[i], totals, n)
+                n += histogram[np.uint64(order[i]) * np.uint64(4) + np.uint64(2)] > 0  # else it is overwritten
         if n >= BATCH or s == len(scans) - 1:
             top = _score(totals, scores[:n], node, rule, limits, directions)
             if top > best[4]:
