@@ -16,9 +16,8 @@ _HOMES = {
     "api.training": ["train"],
     "api.crossval": ["cv", "CVBooster"],
     "api.estimators": ["GBDTRegressor", "GBDTClassifier", "LGBMRegressor", "LGBMClassifier"],
-    "api.replay": ["replay", "compare"],
+    "api.replay": ["replay", "by_hand", "compare", "check_objective"],
     "api.plotting": ["plot_tree", "plot_importance", "plot_metric"],
-    "explain.objective_check": ["check_objective"],
     "callback": [
         "early_stopping",
         "log_evaluation",

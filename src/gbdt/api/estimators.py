@@ -1,5 +1,6 @@
 """The scikit-learn estimators, with the arguments of LightGBM's."""
 
+import copy
 import inspect
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -240,32 +241,7 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
         )
 
     def _dataset(self, X: Any, y: Any, weight: Any, class_weight: Any, **fields: Any) -> Dataset:
-        labels = _class_labels(y)
-        distinct, inverse = np.unique(labels, return_inverse=True)
-        index = {label: code for code, label in enumerate(self.classes_.tolist())}
-        for what, values in (
-            ("label", distinct.tolist()),
-            ("class_weight key", class_weight if isinstance(class_weight, dict) else ()),
-        ):
-            if strangers := [value for value in values if value not in index]:
-                raise ValueError(
-                    f"the {what} {strangers[0]!r} is not among the training classes {list(index)[:10]}"
-                )
-        codes = np.array([index[label] for label in distinct.tolist()], np.intp)[inverse]
-        if class_weight is not None:
-            weight = np.ones(len(codes)) if weight is None else read_numbers(weight, "weight")
-            if weight.shape != codes.shape:
-                raise ValueError(f"weight has shape {weight.shape}, but there are {len(codes)} labels")
-            if isinstance(class_weight, dict):
-                by_class = np.array([class_weight.get(label, 1.0) for label in index], np.float64)
-            elif class_weight == "balanced":
-                counts = np.bincount(codes, weight > 0, len(index))
-                by_class = counts.sum() / (np.count_nonzero(counts) * counts.clip(1))
-            else:
-                raise ValueError(
-                    f"class_weight must be a dictionary, 'balanced' or None, not {class_weight!r}"
-                )
-            weight = weight * by_class[codes]
+        codes, weight = _encoded(self.classes_, y, weight, class_weight)
         return Dataset(X, codes, weight=weight, **fields)
 
     def predict_proba(
@@ -299,6 +275,49 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
 
 
 LGBMRegressor, LGBMClassifier = GBDTRegressor, GBDTClassifier
+
+
+def as_fitted(estimator: Any, dataset: Dataset, objective: Any) -> tuple[Dataset, Any]:
+    """The Dataset and the objective function that this estimator, ours or LightGBM's, trained with."""
+    function = objective or (estimator.objective if callable(estimator.objective) else None)
+    if hasattr(estimator, "classes_") and dataset.label is not None:
+        given = np.unique(_class_labels(dataset.label))
+        numbered = not set(given.tolist()) <= set(estimator.classes_.tolist()) and given.dtype.kind in "iuf"
+        labels = estimator.classes_.take(np.asarray(dataset.label, np.intp), mode="clip") if numbered else dataset.label
+        dataset = copy.copy(dataset)
+        dataset.label, dataset.weight = _encoded(estimator.classes_, labels, dataset.weight, estimator.class_weight)
+    return dataset, function and _for_datasets(function)
+
+
+def _encoded(classes: Array, y: Any, weight: Any, class_weight: Any) -> tuple[Array, Any]:
+    """Class numbers, and the weights with `class_weight` in them."""
+    labels = _class_labels(y)
+    distinct, inverse = np.unique(labels, return_inverse=True)
+    index = {label: code for code, label in enumerate(classes.tolist())}
+    for what, values in (
+        ("label", distinct.tolist()),
+        ("class_weight key", class_weight if isinstance(class_weight, dict) else ()),
+    ):
+        if strangers := [value for value in values if value not in index]:
+            raise ValueError(
+                f"the {what} {strangers[0]!r} is not among the training classes {list(index)[:10]}"
+            )
+    codes = np.array([index[label] for label in distinct.tolist()], np.intp)[inverse]
+    if class_weight is not None:
+        weight = np.ones(len(codes)) if weight is None else read_numbers(weight, "weight")
+        if weight.shape != codes.shape:
+            raise ValueError(f"weight has shape {weight.shape}, but there are {len(codes)} labels")
+        if isinstance(class_weight, dict):
+            by_class = np.array([class_weight.get(label, 1.0) for label in index], np.float64)
+        elif class_weight == "balanced":
+            counts = np.bincount(codes, weight > 0, len(index))
+            by_class = counts.sum() / (np.count_nonzero(counts) * counts.clip(1))
+        else:
+            raise ValueError(
+                f"class_weight must be a dictionary, 'balanced' or None, not {class_weight!r}"
+            )
+        weight = weight * by_class[codes]
+    return codes, weight
 
 
 def _one_column(y: Any) -> Any:

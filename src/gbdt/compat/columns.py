@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -78,6 +79,7 @@ def _numpy(data: Array) -> Column:
 
 def _pandas(series: Any) -> Column:
     pandas, dtype = sys.modules["pandas"], series.dtype
+    series = series if isinstance(series, pandas.Series) else pandas.Series(series)  # an Index or a bare array
     if isinstance(dtype, pandas.CategoricalDtype):
         return _from_codes(
             series.array.codes, dtype.categories.tolist(), "ordered" if dtype.ordered else "category"
@@ -173,6 +175,13 @@ def parse_numbers(levels: Sequence[Level]) -> list[float] | None:
         return [float(level) for level in levels]
     except ValueError:
         return None
+
+
+def parse_dates(levels: Sequence[Level]) -> list[float] | None:
+    """Only the ISO form, such as 2020-01-31T12:00, which cannot be read in two ways."""
+    if all(isinstance(level, str) and re.fullmatch(r"\d{4}-\d\d-\d\d([T ][\d:.]+)?", level) for level in levels):
+        return _seconds(np.array(levels, "M8[us]")).tolist()
+    return None
 
 
 def _seconds(times: Array) -> Array:

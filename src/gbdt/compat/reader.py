@@ -213,6 +213,7 @@ def _tree(block: str, index: int, n_features: int) -> Tree:
         for node in nodes.tolist():
             own = words[bounds[int(threshold[node])] : bounds[int(threshold[node]) + 1]]
             categories[node] = np.unpackbits(own.astype("<u4").view(np.uint8), bitorder="little").nonzero()[0]
+        threshold[nodes] = 0
     counts = read("leaf_count", np.int64, n_leaves, False), read("internal_count", np.int64, n, False)
     _check(all((each >= 0).all() for each in counts), f"tree {index} has a negative count")
     return Tree(

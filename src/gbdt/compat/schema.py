@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
-from gbdt.compat.columns import Column, Level, parse_numbers
+from gbdt.compat.columns import Column, Level, parse_dates, parse_numbers
 from gbdt.compat.parameters import unknown
 from gbdt.compat.tables import Matrix, Table, is_sparse, read_table
 from gbdt.limits import MAX_CATEGORY_CODE, check_limit
@@ -87,6 +87,13 @@ class Schema:
             )
         return list(range(len(self.names)))
 
+    def levels_in(self, table: Table | None) -> dict[int, list[Level]]:
+        """The names behind each feature's codes, as far as they can be known from this table or without one."""
+        if self.lightgbm_levels and table is not None and table.names:
+            return self._levels(table, self._match(table))
+        known = len(self.lightgbm_levels or ()) == len(self.categorical)
+        return self.levels or (dict(zip(self.categorical, self.lightgbm_levels or ())) if known else {})
+
     def _levels(self, table: Table, order: list[int]) -> dict[int, list[Level]]:
         """LightGBM's file does not say which column each list of levels belongs to."""
         if not self.lightgbm_levels:
@@ -116,7 +123,8 @@ class Schema:
                 )
             return column.decoded([code.get(level, np.nan) for level in column.levels])
         if column.is_coded:
-            numbers = parse_numbers(column.levels) if expected == "number" else None
+            numbers = (parse_dates if expected == "date" else parse_numbers)(column.levels)
+            numbers = None if expected == "duration" else numbers
             if numbers is not None or not column.levels:
                 return column.decoded(numbers or [])
         elif column.kind == expected or np.isnan(column.values).all():

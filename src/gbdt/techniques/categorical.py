@@ -68,6 +68,10 @@ class CategorySplit(Split):
     left_bins: Array
 
     @property
+    def threshold(self) -> float:
+        return 0.0  # it has none
+
+    @property
     def categories(self) -> Array:
         return np.sort(self.bins.categories.take(self.left_bins))
 

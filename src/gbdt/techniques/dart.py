@@ -14,6 +14,8 @@ from gbdt.booster import Ensemble, Scheme
 from gbdt.params import Params
 from gbdt.tree import Tree
 
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+
 
 class Dart(Scheme):
     def __init__(self) -> None:
@@ -23,9 +25,12 @@ class Dart(Scheme):
 
     def choose(self, params: Params, round_index: int) -> list[int]:
         """The rounds to hide: on average `drop_rate` of them, the heavier ones more often."""
-        random = params.random(params.drop_seed, round_index)
-        if not self.weights or random.random() < params.skip_drop:
+        # How many rounds skip decides much of the final fit. Steps of the golden ratio, from a random
+        # start, give each round the chance `skip_drop`, but keep the total from depending on luck.
+        luck = (params.random(params.drop_seed).random() + round_index * GOLDEN_RATIO) % 1
+        if not self.weights or luck < params.skip_drop:
             return []
+        random = params.random(params.drop_seed, 1 + round_index)
         limit = params.max_drop if params.max_drop > 0 else len(self.weights)
         rate = min(params.drop_rate, limit / len(self.weights))
         chance = rate if params.uniform_drop else rate * np.array(self.weights) / np.mean(self.weights)

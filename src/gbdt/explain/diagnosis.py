@@ -1,0 +1,163 @@
+"""What looks wrong with a model, in plain words, each with its evidence and a remedy."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gbdt import metrics
+from gbdt.compat.dump import importance
+from gbdt.compat.model import History, Model
+from gbdt.explain.lost_cuts import best_lost_cut
+from gbdt.explain.render.document import Block, Note, Title, View
+from gbdt.explain.trees import TreeView
+from gbdt.explain.words import count_of, number, settings
+from gbdt.split import Criterion, SplitFinder
+
+if TYPE_CHECKING:
+    from gbdt.explain.run import Run
+
+TINY_LEAF = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Finding(View):
+    """`kind` is "constant", "ran_out", "lost_cut", "unreachable_leaves", "tiny_leaves" or "overfitting"."""
+
+    kind: str
+    summary: str
+    evidence: str
+    advice: str
+    remedy: dict[str, Any]  # parameters to merge into yours
+
+    def blocks(self) -> list[Block]:
+        return [Note(self.summary), f"Evidence: {self.evidence}", f"Remedy: {self.advice}"]
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis(View, Sequence[Finding]):
+    findings: list[Finding]
+    unchecked: list[str]
+
+    def __len__(self) -> int:
+        return len(self.findings)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.findings[index]
+
+    @property
+    def remedy(self) -> dict[str, Any]:
+        """All the remedies together. Where two differ, the earlier finding's holds."""
+        return {name: value for finding in reversed(self.findings) for name, value in finding.remedy.items()}
+
+    def blocks(self) -> list[Block]:
+        clean = "No constant model, lost cut, unreachable num_leaves, tiny leaves or overfitting was found."
+        found = [block for finding in self.findings for block in finding.blocks()] or [clean]
+        return [Title(f"Diagnosis: {count_of(len(self), 'finding')}"), *found, *(f"Not checked: {text}." for text in self.unchecked)]
+
+
+def diagnose(run: "Run", history: History) -> Diagnosis:
+    model, findings, unchecked = run._model, [], []
+    try:
+        findings += _from_trees(run, model)
+    except ValueError as error:
+        unchecked.append(f"splits and bins, because {str(error).rstrip('.')}")
+    findings += [*_unreachable_leaves(model), *_tiny_leaves(model), *_overfitting(model, history)]
+    if not history.keys() - {"training", "train"}:
+        unchecked.append("overfitting, because there is no validation history. Train with valid_sets")
+    return Diagnosis(findings, unchecked)
+
+
+def _from_trees(run: "Run", model: Model) -> Iterator[Finding]:
+    first, is_constant = run.tree(0), not any(len(tree.feature) for tree in model.trees)
+    if is_constant:
+        yield _no_split("constant", "The model predicts the same value for every row: its first tree could not split.", first)
+    elif not model.best_iteration:
+        with suppress(IndexError):
+            summary = f"Training ran out of splits after {count_of(run.n_rounds, 'round')}, and the later rounds added nothing."
+            yield _no_split("ran_out", summary, run.tree(run.n_rounds, 0))
+    features = np.argsort(-importance(model, "gain"), kind="stable").tolist()
+    for index in dict.fromkeys([0, run.n_rounds - 1]):  # what binning hides is plainest at the start, or stays to the end
+        if finding := _lost_cut(run.tree(index, 0), features, is_constant):
+            yield finding
+            return
+
+
+def _no_split(kind: str, summary: str, tree: TreeView) -> Finding:
+    blocked = tree.why_stopped()[0]
+    evidence = f"{tree.title} has {count_of(blocked.count, 'row')} at its root. {blocked.sentence()}"
+    if blocked.remedy:
+        return Finding(kind, summary, evidence, f"set {blocked.cells()[-1]}.", blocked.remedy)
+    advice = "none is needed if the fit is good. Otherwise check that the labels vary, and that the features vary with them."
+    return Finding(kind, summary, evidence, advice, {})
+
+
+def _lost_cut(tree: TreeView, features: list[int], is_constant: bool) -> Finding | None:
+    """Worth a word if the cut beats every binned one by a tenth, and by 2% of all that there is left to gain."""
+    context, root = tree._context, tree.root._node
+    params = replace(context.params, min_data_in_leaf=1) if is_constant else context.params
+    if not root.H > 0 or (lost := best_lost_cut(context, root, params, features)) is None:
+        return None
+    binned = context.train.binned
+    kept = SplitFinder(binned.data, Criterion(params), binned.scans).best_split(replace(context.full(root), features=None))
+    kept_gain = max(kept.gain if kept else 0.0, tree.root.split.gain if tree.steps else 0.0)
+    pairs = context.pairs[root.rows]
+    pairs = pairs[pairs.imag > 0]
+    if lost.split.gain - kept_gain < max(0.1 * kept_gain, 0.02 * (pairs.real**2 / pairs.imag).sum()):
+        return None
+    shown = "bin_edges with that edge added, as in this finding's .remedy" if "bin_edges" in lost.remedy else settings(lost.remedy)
+    return Finding(
+        "lost_cut",
+        f"A useful cut is lost to binning: {lost.split.question} falls inside a bin.",
+        f"at the root of {tree.title.lower()} it would gain {number(lost.split.gain)}, and the best bin edge gains {number(kept_gain)}.",
+        f"set {shown}.",
+        lost.remedy,
+    )
+
+
+def _unreachable_leaves(model: Model) -> Iterator[Finding]:
+    depth, leaves = model.params.get("max_depth", -1), model.params.get("num_leaves", 31)
+    if 0 < depth < (needed := (leaves - 1).bit_length()):
+        yield Finding(
+            "unreachable_leaves",
+            f"num_leaves={leaves} cannot be reached under max_depth={depth}.",
+            f"a tree of depth {depth} has at most {2**depth} leaves, and the largest here has {max(len(t.leaf_value) for t in model.trees)}.",
+            f"set num_leaves={2**depth} to say what you get, or max_depth={needed} or more to get what you said.",
+            {"num_leaves": 2**depth},
+        )
+
+
+def _tiny_leaves(model: Model) -> Iterator[Finding]:
+    counts = np.concatenate([np.empty(0), *(tree.leaf_count for tree in model.trees if len(tree.feature))])
+    if len(counts) and counts.any() and (share := (counts < TINY_LEAF).mean()) >= 0.05 and counts.max() >= 4 * TINY_LEAF:
+        limit = model.params.get("min_data_in_leaf", 20)
+        estimated = " LightGBM checks min_data_in_leaf against counts estimated from Hessians, so leaves can fall below it." * (limit >= TINY_LEAF)
+        remedy = {"min_data_in_leaf": max(20, 2 * limit)}
+        yield Finding(
+            "tiny_leaves",
+            "Many leaves are tiny, so their values are mostly noise.",
+            f"{share:.0%} of the {len(counts):,} leaves have fewer than {TINY_LEAF} rows, and the smallest has {counts.min():.0f}.{estimated}",
+            f"set {settings(remedy)}, or lower num_leaves.",
+            remedy,
+        )
+
+
+def _overfitting(model: Model, history: History) -> Iterator[Finding]:
+    """A metric is more than 1% worse at the round that predictions use than it was earlier."""
+    first = model.stages[-1].first_round if model.stages else 0
+    for name, by_metric in history.items():
+        for metric, values in by_metric.items() if name not in ("training", "train") else ():
+            known = metric.split("@")[0] in metrics.NAMES  # a user's own metric may point either way
+            curve = np.array(values[: max(len(model.rounds()) - first, 0)]) * (-1 if metric in metrics.RANKINGS else 1)
+            if known and len(curve) and curve[-1] - curve.min() > 0.01 * abs(curve.min()):
+                best = int(curve.argmin())
+                yield Finding(
+                    "overfitting",
+                    f"The model overfits: it was better on {name} after {count_of(first + best + 1, 'round')} than it is after {first + len(curve):,}.",
+                    f"{metric} was {number(values[best])} then, and is {number(values[len(curve) - 1])} now.",
+                    f"use the early_stopping callback, or set num_iterations={best + 1}. Fewer leaves or a higher min_data_in_leaf may then do better still.",
+                    {"num_iterations": best + 1},
+                )
+                return

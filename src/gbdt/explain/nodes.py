@@ -1,0 +1,141 @@
+"""A node of a replayed tree, and the questions that it can be asked."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gbdt.arrays import Array
+from gbdt.explain.arithmetic import Arithmetic
+from gbdt.explain.blocked import Blocked, blocked
+from gbdt.explain.candidates import CandidateList, SplitView
+from gbdt.explain.histograms import HistogramView
+from gbdt.explain.render.document import Block, Note, Table, Title, View
+from gbdt.explain.why import Why
+from gbdt.explain.why_not import WhyNot
+from gbdt.explain.words import number
+from gbdt.split import Node
+
+if TYPE_CHECKING:
+    from gbdt.explain.trees import TreeView
+
+
+class NodeView(View):
+    """`G`, `H` and `count` are sums over `rows`. `value` is before shrinkage, and `output` after it.
+
+    A leaf has None for `split`, `left` and `right`. Features are given by name or by index.
+    """
+
+    def __init__(self, tree: "TreeView", node: Node) -> None:
+        self._tree, self._node, self._context = tree, node, tree._context
+        self.G, self.H, self.count, self.depth = node.G, node.H, node.count, node.depth
+
+    @property
+    def _step(self) -> int | None:
+        return self._tree._split_at.get(self._node.id)
+
+    @property
+    def is_leaf(self) -> bool:
+        return self._step is None
+
+    @property
+    def index(self) -> int:
+        """LightGBM's number for it: its leaf index, or the number of its split."""
+        return self._node.leaf if self._step is None else self._step
+
+    @property
+    def name(self) -> str:
+        return f"{'leaf' if self.is_leaf else 'split'} {self.index}"
+
+    @property
+    def rows(self) -> Array:
+        return np.sort(self._node.rows).astype(np.intp)
+
+    @property
+    def value(self) -> float:
+        renewed = self.is_leaf and self._node.parent is not None
+        return float(self._tree._values[self._node.leaf] if renewed else self._node.value)
+
+    @property
+    def output(self) -> float:
+        """What it adds to a row's score: shrunk, and with the start score in the first round."""
+        return self._tree.start + self._tree.shrinkage * self.value * bool(self._tree.steps)
+
+    @property
+    def estimated_count(self) -> int | None:
+        """The count that LightGBM estimated from Hessians and checked its limits with; None unless mimicking."""
+        parent = self._node.parent
+        if not self._context.params.mimic_lightgbm:
+            return None
+        return self.count if parent is None else (parent.split.left if self._node.id % 2 else parent.split.right).count
+
+    @property
+    def parent(self) -> "NodeView | None":
+        return self._node.parent and self._tree._view(self._node.parent)
+
+    @property
+    def left(self) -> Any:
+        return None if self._step is None else self._tree._view(self._context.grower.steps[self._step].left)
+
+    @property
+    def right(self) -> Any:
+        return None if self._step is None else self._tree._view(self._context.grower.steps[self._step].right)
+
+    @property
+    def split(self) -> Any:
+        if self.is_leaf:
+            return None
+        left, right = (side._replace(count=child.count) for side, child in [(self._node.split.left, self.left), (self._node.split.right, self.right)])
+        return SplitView.of(self._context, replace(self._node.split, left=left, right=right))
+
+    @property
+    def _title(self) -> str:
+        return f"{self._tree.title}, {self.name}"
+
+    def histogram(self, feature: int | str) -> HistogramView:
+        return HistogramView.of(self._context, self._node, self._title, self._context.words.index(feature))
+
+    def candidates(self, feature: int | str | None = None) -> CandidateList:
+        """Every way to split the node, or every way on one feature, with sums, gain and verdict."""
+        index = None if feature is None else self._context.words.index(feature)
+        by_search = not self.is_leaf and self._step not in self._tree._forced
+        return CandidateList(self._context, self._node, self._title, by_search, index)
+
+    def why(self, feature: int | str | None = None) -> Why:
+        """Why the best split won. The picture shows its feature, or the one given."""
+        index = None if feature is None else self._context.words.index(feature)
+        return Why.of(self.candidates(), index, self._remarks())
+
+    def why_not(self, feature: int | str, threshold: Any, missing_left: bool | None = None) -> WhyNot:
+        """Why not `feature <= threshold`? For a categorical feature, give the categories that would go left."""
+        return WhyNot.of(self.candidates(), self._context.words.index(feature), threshold, missing_left, self._remarks())
+
+    def math(self) -> Arithmetic:
+        """The node's value, and its gain or its output, worked out."""
+        tree, children = self._tree, None if self.is_leaf else (self.left._node, self.right._node)
+        return Arithmetic(
+            self._title, self._context, self._node, children, self.value, self.output,
+            tree.shrinkage, tree.start, tree._remarks(), tree._final_weight,
+        )  # fmt: skip
+
+    @cached_property
+    def _blocked(self) -> Blocked:
+        return blocked(self._context, self._node, self.name, len(self._context.grower.leaves))
+
+    @property
+    def blocked_by(self) -> str | None:
+        """The main parameter that kept this leaf from splitting, or "no_gain". None if nothing did."""
+        return (self._blocked.blocked_by or None) if self.is_leaf else None
+
+    def _remarks(self) -> list[Block]:
+        stopped = [Note(f"This is a leaf. {self._blocked.sentence()}")] if self.blocked_by else []
+        return [*self._tree._remarks(), *stopped]
+
+    def blocks(self) -> list[Block]:
+        cells = {"rows": f"{self.count:,}", "G": number(self.G), "H": number(self.H), "depth": str(self.depth)}
+        if self.estimated_count is not None:
+            cells["LightGBM's estimate of the rows"] = f"{self.estimated_count:,}"
+        cells |= {"value": number(self.value), **({"output": number(self.output)} if self.is_leaf else {})}
+        table = Table.of(list(cells), [list(cells.values())])
+        return [Title(self._title), *self._remarks(), table, *([] if self.is_leaf else self.split.blocks())]

@@ -1,0 +1,99 @@
+"""`check_objective`: are a gradient and a Hessian really the derivatives of their loss?"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gbdt.arrays import Array
+from gbdt.explain.render.document import Block, Note, Table, Title, View
+from gbdt.explain.words import number
+
+STEP, TOLERANCE = 1e-5, 1e-4
+
+
+@dataclass(frozen=True, repr=False)
+class ObjectiveCheck(View):
+    """True if every check passed. `problems` says in words what did not."""
+
+    problems: list[str]
+    columns: dict[str, Array]
+    worst_row: int
+    loss_checked: bool
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def blocks(self) -> list[Block]:
+        passed = "g is the slope of the loss, and h is the slope of g."
+        if not self.loss_checked:
+            passed = "h is the slope of g. Pass loss= to check that g is the slope of your loss, too."
+        values = list(self.columns.values())
+        return [
+            Title(f"Objective check: {'passed' if self.ok else 'failed'}"),
+            *([Note(problem) for problem in self.problems] or [passed]),
+            Table(list(self.columns), len(values[0]), lambda i: [number(each[i]) for each in values], None if self.ok else self.worst_row, 6),
+        ]
+
+
+def check_objective(
+    objective: Callable[..., Any], loss: Callable[..., Any] | None, label: Any, scores: Any, dataset: Callable[[Array], Any]
+) -> ObjectiveCheck:
+    """See `gbdt.check_objective`. `dataset` wraps labels as training would pass them."""
+    random = np.random.default_rng(0)
+    label = np.arange(40.0) % 2 if label is None else np.asarray(label, np.float64)
+    scores = random.uniform(-2, 2, len(label)) if scores is None else np.asarray(scores, np.float64)
+    if len(scores) != len(label):
+        raise ValueError(f"there are {len(label)} labels but {len(scores)} scores")
+
+    def call(function: Callable[..., Any], at: Array) -> Any:
+        first, second = [*inspect.signature(function).parameters, "", ""][:2]
+        if first in ("y", "y_true", "label", "labels"):  # the estimators' order
+            return function(label.copy(), at.copy())
+        return function(at.copy(), label.copy() if second in ("y", "y_true", "label", "labels") else dataset(label))
+
+    def results(at: Array) -> list[Any]:
+        """g, h, and the loss if there is one."""
+        parts = [*call(objective, at), *([call(loss, at)] if loss else [])]
+        if len(parts) not in (2, 3) or any(np.shape(part) != scores.shape for part in parts[:2]):
+            raise ValueError(f"the objective must return gradients and Hessians, each of shape {scores.shape}")
+        return [np.asarray(part, np.float64) for part in parts]
+
+    g, h, *has_loss = results(scores)
+    slope_of_g, slope_of_loss = np.empty_like(scores), np.empty_like(scores)
+    one_by_one = bool(has_loss) and has_loss[0].ndim == 0  # a total, so each row must move alone
+    for where in np.ndindex(scores.shape) if one_by_one else [(slice(None), *k) for k in np.ndindex(scores.shape[1:])]:
+        move = np.zeros_like(scores)
+        move[where] = STEP * np.maximum(1, np.abs(scores[where]))
+        up, down = results(scores + move), results(scores - move)
+        slope_of_g[where] = (up[0] - down[0])[where] / (2 * move[where])
+        if has_loss:
+            slope_of_loss[where] = (up[2] - down[2]) / (2 * move[where])
+
+    checks = [("gradient g", g, "the loss", slope_of_loss)] * bool(has_loss) + [("Hessian h", h, "g", slope_of_g)]
+    problems, worst = [], 0
+    for name, given, source, expected in reversed(checks):
+        error = np.nan_to_num(np.abs(given - expected) / (np.abs(expected) + np.abs(expected).mean() + 1e-6), nan=np.inf).ravel()
+        if error.max() > TOLERANCE:
+            worst = int(error.argmax())
+            problems.insert(0, f"The {name} is not the slope of {source}: {_hint(given.ravel(), expected.ravel(), worst)}")
+    if (h < -1e-12).any():
+        problems.append("Some Hessians are negative. A leaf whose H is negative would step uphill, so such splits are refused.")
+    columns = {"y": label.repeat(scores[0].size), "F": scores, "g": g} | ({"slope of loss": slope_of_loss} if has_loss else {})
+    columns |= {"h": h, "slope of g": slope_of_g}
+    return ObjectiveCheck(problems, {name: values.ravel() for name, values in columns.items()}, worst, bool(has_loss))
+
+
+def _hint(given: Array, expected: Array, worst: int) -> str:
+    if np.allclose(expected, 0, atol=1e-7):
+        return "that slope is 0 everywhere. A constant stand-in is usual for such a loss, and acts as a step size."
+    factor = float(given @ expected / (expected @ expected))
+    if np.allclose(given, factor * expected, rtol=1e-3, atol=1e-7):
+        return "its sign is the wrong way round." if abs(factor + 1) < 1e-3 else f"it is {number(factor, 3)} times that in every row."
+    return f"in the marked row it is {number(given[worst])}, and finite differences give {number(expected[worst])}."

@@ -1,0 +1,108 @@
+"""Numbers, features and questions in words. All of it is ASCII, apart from the user's own names."""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from gbdt.arrays import Array
+from gbdt.binning import Bins
+from gbdt.compat.columns import as_level, read_column
+from gbdt.compat.schema import Schema
+from gbdt.techniques.categorical import CategoryBins
+
+
+def number(value: float, digits: int = 5) -> str:
+    if value != value:
+        return "NaN"
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
+
+
+def signed(value: float) -> str:
+    return ("+" if value > 0 else "") + number(value)
+
+
+def exact(value: float) -> str:
+    """A fraction, such as 8/3, where the value is one that no short decimal can show."""
+    short = number(value, 6)
+    if not 1e-3 < abs(value) < 1e5 or math.isclose(float(short), value, rel_tol=1e-12):
+        return short
+    fraction = Fraction(value).limit_denominator(200)
+    return str(fraction) if math.isclose(fraction, value, rel_tol=1e-12) else short
+
+
+def count_of(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
+
+
+def settings(params: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in params.items())
+
+
+class Words:
+    """A model's features as its user knows them: by name, with categories and dates rather than codes."""
+
+    def __init__(self, schema: Schema, infos: Sequence[str], levels: Mapping[int, Sequence[Any]]) -> None:
+        self.schema, self.infos, self.levels, self.names = schema, infos, levels, schema.names
+
+    def index(self, feature: int | str) -> int:
+        if isinstance(feature, str) and self.schema.lightgbm_levels is not None:
+            feature = feature.replace(" ", "_")
+        return self.schema.index(feature)
+
+    def value(self, feature: int, value: float) -> str:
+        """A value of the feature, or a threshold between two."""
+        if value != value:
+            return "missing"
+        if 0 <= value < len(self.levels.get(feature, ())):
+            return str(self.levels[feature][int(value)])
+        if feature in self.schema.times and abs(value) < 1e12:
+            return str(as_level(self.schema.times[feature], value))
+        digits = 6
+        if self.infos[feature].startswith("["):  # values far from 0, such as Unix times, need more digits
+            low, high = map(float, self.infos[feature][1:-1].split(":"))
+            if 0 < high - low < abs(value) < math.inf:
+                digits = min(17, 6 + int(math.log10(abs(value) / (high - low))))
+        return number(value, digits)
+
+    def threshold(self, feature: int, value: Any) -> float:
+        """A user's threshold, which may be a date or one of an ordered column's levels, as a number."""
+        if isinstance(value, str) and value in self.levels.get(feature, ()):
+            return self.levels[feature].index(value) + 0.5
+        column = read_column(np.array([np.datetime64(value) if feature in self.schema.times and isinstance(value, str) else value], object))
+        if column.is_coded or np.isnan(column.values[0]):
+            raise ValueError(f"{self.names[feature]!r} is split at a threshold, which {value!r} is not")
+        return float(column.values[0])
+
+    def category_values(self, feature: int, codes: Array) -> list[Any]:
+        levels = self.levels.get(feature, ())
+        return [levels[code] if code < len(levels) else code for code in codes.tolist()]
+
+    def question(self, feature: int, threshold: float, codes: Array | None) -> str:
+        name = self.names[feature]
+        if codes is not None:
+            return f"{name} in {{{listed([str(each) for each in self.category_values(feature, codes)])}}}"
+        return f"{name} is not missing" if threshold == math.inf else f"{name} <= {self.value(feature, threshold)}"
+
+    def bin(self, feature: int, bins: Bins, index: int) -> str:
+        if isinstance(bins, CategoryBins):
+            return "missing or rare" if index == bins.missing else self.value(feature, bins.categories[index])
+        if index == bins.missing:
+            return "missing" if bins.missing_type == "NaN" else "0 or missing"
+        edges = [self.value(feature, edge) for edge in bins.edges[max(index - 1, 0) : index + 1]]
+        if len(edges) == 2:
+            return f"({edges[0]}, {edges[1]}]"
+        return "any value" if not edges else f"<= {edges[0]}" if index == 0 else f"> {edges[0]}"
+
+    def bin_ticks(self, feature: int, bins: Bins) -> list[tuple[float, str]]:
+        """For a chart with a bar at each bin number: edges between the bars, and names under them."""
+        if isinstance(bins, CategoryBins):
+            return [(b, self.bin(feature, bins, b)[:16]) for b in range(bins.size)]
+        step = len(bins.edges) // 60 + 1
+        return [(b + 0.5, self.value(feature, bins.edges[b])) for b in range(step // 2, len(bins.edges), step)]

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from helpers import EXACT, fit, problems
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gbdt.binning import bin_data
+from gbdt.engine import Engine
+from gbdt.grower import Grower
+from gbdt.params import Params
+
+
+@given(problems())
+def test_each_step_takes_the_best_leaf(problem):
+    X, g, h = problem
+    params = Params(**EXACT, num_leaves=100)
+    grower = Grower(Engine(bin_data(X, params)), g, h, params)
+    while gains := [leaf.split.gain for leaf in grower.leaves if leaf.split]:
+        assert grower.step().parent.split.gain == max(gains)
+    assert grower.step() is None
+
+
+@given(problems(), st.integers(2, 9), st.integers(-1, 3), st.integers(0, 5), st.floats(0, 2), st.floats(0, 1))
+def test_limits_hold(problem, num_leaves, max_depth, min_data, min_hessian, min_gain):
+    X, g, h = problem
+    params = Params(
+        num_leaves=num_leaves, max_depth=max_depth, min_data_in_leaf=min_data, min_data_in_bin=1,
+        min_sum_hessian_in_leaf=min_hessian, min_gain_to_split=min_gain,
+    )  # fmt: skip
+    grower = Grower(Engine(bin_data(X, params)), g, h, params).grow()
+    assert len(grower.leaves) <= num_leaves
+    assert sorted(np.concatenate([leaf.rows for leaf in grower.leaves])) == list(range(len(g)))
+    for parent, *children in grower.steps:
+        assert parent.split.gain > min_gain
+        for child in children:
+            assert len(child.rows) >= max(min_data, 1)
+            assert min_hessian <= child.H
+            assert max_depth <= 0 or child.depth <= max_depth
+
+
+@given(problems())
+def test_raw_values_reach_the_leaf_that_their_bins_did(problem):
+    X, g, h = problem
+    params = Params(**EXACT | {"max_bin": 5})
+    grower = Grower(Engine(bin_data(X, params)), g, h, params).grow()
+    tree = grower.tree()
+    for leaf in grower.leaves:
+        assert {~tree.path(X[row])[-1] for row in leaf.rows} == {leaf.leaf}
+
+
+def test_the_tutorial_eight_leaf_tree():
+    random = np.random.RandomState(42)
+    X = random.randn(1000, 5)
+    y = (X[:, 0] > 0) + 0.5 * (X[:, 1] > 0.5) + 0.1 * random.randn(1000)
+    tree = fit(X, y, 1, num_leaves=8, boost_from_average=False, lambda_l2=1, max_bin=3000, **EXACT).trees[0]
+    assert tree.gain / 2 == pytest.approx([123.9306, 13.3172, 12.9945, 0.0400, 0.0333, 0.0313, 0.0419], abs=5e-5)
+    assert sorted({tree.path(row)[-1]: len(tree.path(row)) - 1 for row in X}.values()) == [2, 2, 2, 3, 4, 5, 6, 6]
+
+
+def test_a_left_child_keeps_its_parents_leaf_index():
+    tree = fit(np.arange(4.0)[:, None], [0, 1, 10, 13], 1, **EXACT).trees[0]
+    assert (tree.left.tolist(), tree.right.tolist()) == ([2, ~1, ~0], [1, ~2, ~3])

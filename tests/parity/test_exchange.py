@@ -1,0 +1,165 @@
+"""Model files in both directions, and the same dumps, metrics and early stopping as LightGBM's."""
+
+import os
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import OBJECTIVES, mixed, objective_params, run_python
+from numpy.testing import assert_allclose, assert_array_equal
+from real_tables import load
+from scipy import sparse
+
+import gbdt
+
+QUIET = {"verbosity": -1, "num_threads": 1}
+
+
+def assert_same_answers(ours, theirs, X):
+    assert_array_equal(ours.predict(X, pred_leaf=True), theirs.predict(X, pred_leaf=True))
+    assert_array_equal(ours.predict(X, raw_score=True), theirs.predict(X, raw_score=True))
+    assert_allclose(ours.predict(X), theirs.predict(X), rtol=1e-12, atol=1e-15)
+    assert_allclose(ours.predict(X, 1, 2), theirs.predict(X, 1, 2), rtol=1e-12, atol=1e-15)
+    assert_allclose(ours.predict(X[:200], pred_contrib=True), theirs.predict(X[:200], pred_contrib=True), atol=1e-10)
+
+
+@pytest.mark.parametrize("extra", [{}, {"boosting": "dart", "skip_drop": 0}, {"zero_as_missing": True}, {"use_missing": False}])
+@pytest.mark.parametrize("objective", ["regression", "binary", "multiclass", "tweedie"])
+def test_arrays_both_ways(objective, extra):
+    (X, y), params = mixed(objective=objective), objective_params(objective) | QUIET | extra
+    rng = np.random.default_rng(0)
+    new = np.where(rng.random(X.shape) < 0.2, rng.choice([np.nan, 0, -1, 99, np.inf, -np.inf], X.shape), X)
+    new[:, 5:] = np.where(np.isinf(new[:, 5:]), 7, new[:, 5:])
+    ours = gbdt.train(params, gbdt.Dataset(X, y, categorical_feature=[5, 6]), 8)
+    theirs = lightgbm.train(params, lightgbm.Dataset(X, y, categorical_feature=[5, 6]), 8)
+    assert_same_answers(ours, lightgbm.Booster(model_str=ours.model_to_string()), new)
+    assert_same_answers(gbdt.Booster(model_str=theirs.model_to_string()), theirs, new)
+
+
+def test_infinite_training_values_survive_the_trip():
+    X, y = np.tile([-np.inf, 1, 2, np.inf, np.nan], 80)[:, None], np.tile([5.0, 0, 1, 9, -4], 80)
+    ours, theirs = gbdt.train({}, gbdt.Dataset(X, y), 5), lightgbm.train(QUIET, lightgbm.Dataset(X, y), 5)
+    assert_same_answers(ours, lightgbm.Booster(model_str=ours.model_to_string()), X)
+    assert_same_answers(gbdt.Booster(model_str=theirs.model_to_string()), theirs, X)
+
+
+@pytest.mark.parametrize("name", ["credit", "hpc"])
+def test_frames_both_ways(name, tmp_path):
+    X, y, params = load(name)
+    X = X.assign(size=pd.cut(np.arange(len(y)), 3, labels=["S", "M", "L"])).rename(columns=lambda name: f"the {name}")
+    ours, theirs = gbdt.train(params, gbdt.Dataset(X, y), 8), lightgbm.train(params, lightgbm.Dataset(X, y), 8)
+    ours.save_model(tmp_path / "ours"), theirs.save_model(tmp_path / "theirs")
+    new = X.apply(lambda c: c.cat.reorder_categories(c.cat.categories[::-1]) if c.dtype == "category" else c)
+    loaded = gbdt.Booster(model_file=tmp_path / "theirs")
+    assert_same_answers(ours, lightgbm.Booster(model_file=tmp_path / "ours"), new)
+    assert_same_answers(loaded, theirs, new)
+    assert_same_answers(gbdt.Booster(model_str=loaded.model_to_string()), lightgbm.Booster(model_str=loaded.model_to_string()), new)
+    codes = X.apply(lambda c: c.cat.codes.replace(-1, np.nan) if c.dtype == "category" else c).to_numpy(float)
+    text = X.astype(dict.fromkeys(X.select_dtypes("category"), object))
+    for table in codes, text, X[X.columns[::-1]]:
+        assert_array_equal(loaded.predict(table), loaded.predict(X))
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"objective": "multiclassova", "num_class": 3, "sigmoid": 0.5},
+        {"objective": "regression", "reg_sqrt": True},
+        {"objective": "xentlambda"},
+        {"objective": "mape", "extra_trees": True},
+        {"objective": "lambdarank"},
+        {"objective": "binary", "boosting": "rf", "bagging_freq": 1, "bagging_fraction": 0.5},
+    ],
+    ids=lambda params: params["objective"],
+)
+def test_models_that_only_lightgbm_can_train(params):
+    X, y = mixed(objective="multiclass" if "num_class" in params else "binary")
+    theirs = lightgbm.train(params | QUIET, lightgbm.Dataset(X, y, group=[15] * 100), 5)
+    assert_same_answers(gbdt.Booster(model_str=theirs.model_to_string()), theirs, X)
+
+
+def test_linear_leaves_are_refused():
+    theirs = lightgbm.train(QUIET | {"linear_tree": True}, lightgbm.Dataset(*mixed()), 3)
+    with pytest.raises(ValueError, match="linear_tree"):
+        gbdt.Booster(model_str=theirs.model_to_string())
+
+
+def test_sparse_shap_values():
+    X, y = mixed()
+    X = sparse.csr_matrix(np.nan_to_num(X))
+    ours = gbdt.train({}, gbdt.Dataset(X, y), 5)
+    expected = lightgbm.Booster(model_str=ours.model_to_string()).predict(X, pred_contrib=True)
+    assert_allclose(ours.predict(X, pred_contrib=True).toarray(), expected.toarray(), atol=1e-12)
+
+
+def test_lightgbms_model_can_be_continued():
+    X, y = mixed()
+    first = lightgbm.train(QUIET, lightgbm.Dataset(X, y), 3)
+    expected = lightgbm.train(QUIET, lightgbm.Dataset(X, y), 6)
+    assert_allclose(gbdt.train({}, gbdt.Dataset(X, y), 3, init_model=first).predict(X), expected.predict(X), atol=1e-6)
+
+
+@pytest.mark.skipif(not os.environ.get("CI"), reason="needs LightGBM 4.7.0 in the folder LIGHTGBM_47, as .ci/run provides")
+def test_lightgbm_4_7_loads_our_files(tmp_path):
+    X, y = mixed(objective="multiclass")
+    ours = gbdt.train({"objective": "multiclass", "num_class": 3, "boosting": "dart"}, gbdt.Dataset(X, y, categorical_feature=[6]), 5)
+    ours.save_model(tmp_path / "model"), np.savez(tmp_path / "data", X=X, p=ours.predict(X))
+    code = f"""
+        import sys; sys.path.insert(0, {os.environ["LIGHTGBM_47"]!r})
+        import lightgbm, numpy as np
+        data = np.load({str(tmp_path / "data.npz")!r})
+        print(lightgbm.__version__, np.allclose(lightgbm.Booster(model_file={str(tmp_path / "model")!r}).predict(data["X"]), data["p"], 1e-12))
+    """
+    assert run_python(code).split()[-2:] == ["4.7.0", "True"]
+
+
+def test_dumps_have_lightgbms_shape_and_numbers():
+    X, y = mixed()
+    theirs = lightgbm.train(QUIET, lightgbm.Dataset(X, y, categorical_feature=[5, 6]), 3)
+    ours = gbdt.Booster(model_str=theirs.model_to_string())
+
+    def compare(one, other):
+        if isinstance(other, dict | list):
+            assert len(one) == len(other)
+            for key in other if isinstance(other, dict) else range(len(other)):
+                compare(one[key], other[key])
+        else:
+            assert one == (pytest.approx(other, rel=1e-6) if isinstance(other, float) else other)
+
+    compare(ours.dump_model(), theirs.dump_model())
+    pd.testing.assert_frame_equal(ours.trees_to_dataframe(), theirs.trees_to_dataframe(), check_dtype=False, rtol=1e-6)
+    for kind in "split", "gain":
+        assert_allclose(ours.feature_importance(kind), theirs.feature_importance(kind), rtol=1e-6)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+def test_metrics_equal_lightgbms(objective):
+    (X, y), weight = mixed(objective=objective), np.random.default_rng(0).integers(1, 4, 1500)
+    extra = {"binary": ["auc", "binary_error", "average_precision"], "multiclass": ["multi_error"]}.get(objective, ["rmse", "mape", "l1"])
+    params = objective_params(objective) | QUIET | {"metric": [objective, *extra]}
+    theirs = lightgbm.train(params, data := lightgbm.Dataset(X, y), 3, [data.create_valid(X, y, weight)], ["v"])
+    results = gbdt.Booster(model_str=theirs.model_to_string()).eval(gbdt.Dataset(X, y, weight=weight), "v")
+    assert {metric: value for _, metric, value, _ in results} == pytest.approx(dict(theirs.best_score["v"]), rel=1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, {"first_metric_only": True}, {"min_delta": 0.002}, {"stopping_rounds": 500}])
+def test_one_script_with_either_import(options, capsys):
+    def script(lgb):
+        (X, y), valid, history = mixed(600), mixed(600, seed=1), {}
+        train_set = lgb.Dataset(X, y)
+        callbacks = [
+            lgb.early_stopping(**{"stopping_rounds": 4} | options),
+            lgb.record_evaluation(history),
+            lgb.reset_parameter(learning_rate=lambda i: 0.5 * 0.99**i),
+        ]
+        model = lgb.train(
+            QUIET | {"metric": ["l1", "l2"], "num_leaves": 4}, train_set, 60, [train_set, lgb.Dataset(*valid, reference=train_set)],
+            feval=lambda q, data: ("bias", -abs(np.median(q - data.get_label())).round(1), True) if options else [],
+            callbacks=callbacks,
+        )  # fmt: skip
+        return model.best_iteration, model.num_trees(), {(n, m): len(v) for n in history for m, v in history[n].items()}, history["training"]["l2"]
+
+    ours, theirs = script(gbdt), script(lightgbm)
+    assert ours[:3] == theirs[:3]
+    assert_allclose(ours[3], theirs[3], rtol=1e-6)
