@@ -4,7 +4,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("MPLBACKEND", "Agg")
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=3000)
 settings.load_profile("quick")
 

@@ -52,7 +52,18 @@ def mixed(n=1500, seed=0, objective="regression"):
     return X, labels.get(objective, signal).astype(float)
 
 
-OBJECTIVES = ["regression", "regression_l1", "huber", "quantile", "poisson", "gamma", "tweedie", "binary", "cross_entropy", "multiclass"]
+OBJECTIVES = [
+    "regression",
+    "regression_l1",
+    "huber",
+    "quantile",
+    "poisson",
+    "gamma",
+    "tweedie",
+    "binary",
+    "cross_entropy",
+    "multiclass",
+]
 
 
 def objective_params(objective):
@@ -87,13 +98,26 @@ def problems(draw, max_rows=40):
     pool = draw(st.lists(st.floats() | st.integers(-3, 3).map(float), min_size=2, max_size=9))
     X = rng.choice(pool + [np.nan] * draw(st.integers(0, 2)), size=(n, n_features))
     g = rng.integers(-2, 3, n).astype(float) if draw(st.booleans()) else rng.normal(size=n)
-    weight = draw(st.sampled_from([np.ones(n), np.full(n, 1 / n), rng.random(n) + 0.01, 10.0 ** rng.integers(-3, 4, n)]))
+    weight = draw(
+        st.sampled_from([np.ones(n), np.full(n, 1 / n), rng.random(n) + 0.01, 10.0 ** rng.integers(-3, 4, n)])
+    )
     return X, g * weight * 10.0 ** draw(st.sampled_from([0, 0, -100, -9, 9, 100])), weight
 
 
 def same_trees(one, other):
     """Bit for bit."""
-    fields = "feature threshold missing_left left right gain leaf_value leaf_count leaf_hessian node_value".split()
+    fields = [
+        "feature",
+        "threshold",
+        "missing_left",
+        "left",
+        "right",
+        "gain",
+        "leaf_value",
+        "leaf_count",
+        "leaf_hessian",
+        "node_value",
+    ]
     return len(one.trees) == len(other.trees) and all(
         all(np.array_equal(getattr(a, name), getattr(b, name)) for name in fields)
         and {k: v.tolist() for k, v in a.categories.items()} == {k: v.tolist() for k, v in b.categories.items()}

@@ -35,4 +35,9 @@ def load(name, max_rows=20_000):
         y = X.pop(label)
         y = y.cat.codes if y.dtype == "category" else y
     y = y.to_numpy(np.float64)
-    return X, y, {"objective": objective, "verbosity": -1} | ({"num_class": int(y.max()) + 1} if objective == "multiclass" else {})
+    return (
+        X,
+        y,
+        {"objective": objective, "verbosity": -1}
+        | ({"num_class": int(y.max()) + 1} if objective == "multiclass" else {}),
+    )

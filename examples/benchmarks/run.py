@@ -68,7 +68,11 @@ def ratios(times):
     seconds = {name: times.get(name, [np.nan])[0] for name in [*times, "numba", "numpy"]}
     peer = min(times.keys() - {"numba", "numpy"}, key=seconds.get)
     shown = f"{seconds[peer]:.3g} s" if seconds[peer] > 1e-3 else f"{seconds[peer] * 1e6:.0f} µs"
-    return f"{peer}, {shown}", f"{seconds[peer] / seconds['numba']:.2f}x", f"{seconds['numpy'] / seconds['LightGBM']:.2f}x"
+    return (
+        f"{peer}, {shown}",
+        f"{seconds[peer] / seconds['numba']:.2f}x",
+        f"{seconds['numpy'] / seconds['LightGBM']:.2f}x",
+    )
 
 
 def loss(predict, X, y, params):
@@ -77,14 +81,22 @@ def loss(predict, X, y, params):
 
 
 def training_table(cases, peers):
-    row = table("Work", "Fastest peer", "Numba: speed against it", "NumPy: time against LightGBM", "Held-out loss against LightGBM")
+    row = table(
+        "Work",
+        "Fastest peer",
+        "Numba: speed against it",
+        "NumPy: time against LightGBM",
+        "Held-out loss against LightGBM",
+    )
     for name, (make, params) in cases.items():
         if options.only in name:
             X, y, X_test, y_test = split(*make())
             given = params | {"valid": (X_test, y_test)} if "valid" in params else params
             times = race({who: partial(CONTENDERS[who], X, y, given, rounds()) for who in ["numba", "numpy", *peers]})
             ours, theirs = times["numba" if "numba" in times else "numpy"][1], times["LightGBM"][1]
-            change = f"{loss(ours, X_test, y_test, params) / loss(theirs, X_test, y_test, params) - 1:+.2%}" if ours else ""
+            change = (
+                f"{loss(ours, X_test, y_test, params) / loss(theirs, X_test, y_test, params) - 1:+.2%}" if ours else ""
+            )
             row(name, *ratios(times), change)
 
 
@@ -131,7 +143,10 @@ def corners():
             "sparse continuous, 100k x 5,000": (partial(scattered, size(100_000), 5000, 30), BINARY),
             "255 leaves": (data, BINARY | {"num_leaves": 255}),
             "GOSS": (data, BINARY | {"data_sample_strategy": "goss"}),
-            "bagging and feature fraction": (data, BINARY | {"bagging_fraction": 0.8, "bagging_freq": 1, "feature_fraction": 0.7}),
+            "bagging and feature fraction": (
+                data,
+                BINARY | {"bagging_fraction": 0.8, "bagging_freq": 1, "feature_fraction": 0.7},
+            ),
             "DART": (data, BINARY | {"boosting": "dart"}),
             "quantile": (partial(data, "regression"), {"objective": "quantile"}),
             "with a validation set": (data, BINARY | {"valid": True, "metric": ["binary_logloss", "auc"]}),
@@ -185,7 +200,10 @@ print(read("VmHWM") - before)""")
 @section
 def memory():
     row = table("Peak MiB", *CONTENDERS)
-    for name, make in ("dense 1M x 28", f"dense({size(1_000_000)}, 28)"), ("one-hot 200k x 2,000", f"one_hot({size(200_000)}, 20, 100)"):
+    for name, make in (
+        ("dense 1M x 28", f"dense({size(1_000_000)}, 28)"),
+        ("one-hot 200k x 2,000", f"one_hot({size(200_000)}, 20, 100)"),
+    ):
         sparse = "one_hot" in make
         row(name, *("" if sparse and who == "scikit-learn" else f"{peak_memory(who, make):.0f}" for who in CONTENDERS))
 
@@ -194,13 +212,21 @@ def memory():
 def startup():
     row = table("In a fresh process", "Seconds")
     timed = "start = time.perf_counter(); {}; print(time.perf_counter() - start)".format
-    row("`import gbdt` and `gbdt.train`, after NumPy", f"{min(fresh(timed('import gbdt; gbdt.train')) for _ in range(5)):.3f}")
-    job = "X, y = dense({}, 20); " + timed("import gbdt; gbdt.train({{'engine': {!r}, 'verbosity': -1}}, gbdt.Dataset(X, y), {}).predict(X)")
+    row(
+        "`import gbdt` and `gbdt.train`, after NumPy",
+        f"{min(fresh(timed('import gbdt; gbdt.train')) for _ in range(5)):.3f}",
+    )
+    job = "X, y = dense({}, 20); " + timed(
+        "import gbdt; gbdt.train({{'engine': {!r}, 'verbosity': -1}}, gbdt.Dataset(X, y), {}).predict(X)"
+    )
     with tempfile.TemporaryDirectory() as empty:
         for name in "first use of Numba on a machine: compile, train, predict", "the same from the cache":
             row(name, f"{fresh(job.format(4000, 'numba', 2), NUMBA_CACHE_DIR=empty):.2f}")
         for rows in 800, 8000, 24_000, size(80_000):
-            times = [min(fresh(job.format(rows, e, 100), NUMBA_CACHE_DIR=empty) for _ in range(2)) for e in ("numpy", "numba", "auto")]
+            times = [
+                min(fresh(job.format(rows, e, 100), NUMBA_CACHE_DIR=empty) for _ in range(2))
+                for e in ("numpy", "numba", "auto")
+            ]
             row(f"{rows * 5 // 4:,} x 20: numpy, numba, auto", ", ".join(f"{seconds:.2f}" for seconds in times))
 
 
@@ -209,11 +235,18 @@ def techniques():
     row = table("Speed-up", "Numba", "NumPy")
     for name, make, slow, fast in [
         ("GOSS against all rows, 1M x 28", partial(dense, size(1_000_000), 28), {}, {"data_sample_strategy": "goss"}),
-        ("bundling on against off, one-hot 200k x 2,000", partial(one_hot, size(200_000), 20, 100), {"enable_bundle": False}, {}),
+        (
+            "bundling on against off, one-hot 200k x 2,000",
+            partial(one_hot, size(200_000), 20, 100),
+            {"enable_bundle": False},
+            {},
+        ),
     ]:
         (X, y, _, _), cells = split(*make()), []
         for who in "numba", "numpy":
-            times = race({i: partial(CONTENDERS[who], X, y, BINARY | each, rounds()) for i, each in enumerate([slow, fast])})
+            times = race(
+                {i: partial(CONTENDERS[who], X, y, BINARY | each, rounds()) for i, each in enumerate([slow, fast])}
+            )
             cells.append(f"{times[0][0] / times[1][0]:.2f}x")
         row(name, *cells)
 
@@ -245,7 +278,11 @@ def interfaces():
             ("saving, against training", "save", "train"),
             ("loading, against training", "load", "train"),
         ]:
-            cells.setdefault(name, []).append(f"{times[one][0] / times[other][0]:.2g}x" if one in ("save", "load") else f"{times[one][0] / times[other][0]:.2f}x")
+            cells.setdefault(name, []).append(
+                f"{times[one][0] / times[other][0]:.2g}x"
+                if one in ("save", "load")
+                else f"{times[one][0] / times[other][0]:.2f}x"
+            )
     for name, pair in cells.items():
         row(name, *pair)
 
@@ -254,10 +291,16 @@ def interfaces():
 def scaling():
     row = table("Time at ten times the", "Numba", "NumPy")
     base = size(30_000), 20, 30
-    for name, larger in ("rows", (base[0] * 10, 20, 30)), ("features", (base[0], 200, 30)), ("trees", (base[0], 20, 300)):
+    for name, larger in (
+        ("rows", (base[0] * 10, 20, 30)),
+        ("features", (base[0], 200, 30)),
+        ("trees", (base[0], 20, 300)),
+    ):
         cells = []
         for who in "numba", "numpy":
-            times = race({shape: partial(CONTENDERS[who], *dense(*shape[:2]), BINARY, shape[2]) for shape in (base, larger)})
+            times = race(
+                {shape: partial(CONTENDERS[who], *dense(*shape[:2]), BINARY, shape[2]) for shape in (base, larger)}
+            )
             cells.append(f"{times[larger][0] / times[base][0]:.1f}x")
         row(name, *cells)
 
@@ -270,7 +313,11 @@ if __name__ == "__main__":
     parser.add_argument("--skip", nargs="*", default=[], help="contenders to leave out, other than LightGBM")
     options = parser.parse_args()
     packages = {name: __import__(name).__version__ for name in ("numpy", "numba", "lightgbm", "xgboost")}
-    print(f"{platform.machine()}, {THREADS} threads, Python {platform.python_version()}", packages, version("scikit-learn"))
+    print(
+        f"{platform.machine()}, {THREADS} threads, Python {platform.python_version()}",
+        packages,
+        version("scikit-learn"),
+    )
     for who in CONTENDERS.values():  # load every library, and compile, before any clock starts
         who(*dense(2000, 10), BINARY, 2)
     for name in options.sections or SECTIONS:

@@ -66,14 +66,10 @@ class TrainingData:
         return f"{self.binned.data.n_rows}-{self.binned.checksum:08x}-{checksum(*self.targets[:3]):08x}"
 
 
-def training_threads(
-    params: Params, n_rows: int, cells: int, rounds_done: int = 0, rounds_ahead: int = 0
-) -> int:
+def training_threads(params: Params, n_rows: int, cells: int, rounds_done: int = 0, rounds_ahead: int = 0) -> int:
     """The Numba engine's threads, or 0 for NumPy. `auto` goes by an estimate of NumPy's time for a round."""
     leaves = min(params.num_leaves, n_rows / max(params.min_data_in_leaf, 1))
-    seconds = params.num_class * (
-        100e-6 * leaves + 9e-9 * cells + 30e-9 * n_rows + 2e-6 * leaves * cells / n_rows
-    )
+    seconds = params.num_class * (100e-6 * leaves + 9e-9 * cells + 30e-9 * n_rows + 2e-6 * leaves * cells / n_rows)
     fast = use_numba(params.engine, "accumulate", cells, rounds_done * seconds, rounds_ahead * seconds)
     return thread_count(params.num_threads) if fast else 0
 
@@ -106,15 +102,11 @@ def make_objective(params: Params, targets: Targets, function: ObjectiveFunction
         label = targets.counted()[0]
         negative, positive = len(label) - label.sum(), label.sum()
         if params.is_unbalance and negative and positive:
-            objective = losses.WeightedLogistic(
-                params, max(positive / negative, 1), max(negative / positive, 1)
-            )
+            objective = losses.WeightedLogistic(params, max(positive / negative, 1), max(negative / positive, 1))
         else:
             objective = losses.WeightedLogistic(params, 1.0, params.scale_pos_weight)
     else:
-        objective = OBJECTIVES[params.objective](
-            params if params.objective == "binary" else replace(params, sigmoid=1)
-        )
+        objective = OBJECTIVES[params.objective](params if params.objective == "binary" else replace(params, sigmoid=1))
     return mimic.Float32Objective(objective) if params.mimic_lightgbm else objective
 
 
@@ -149,18 +141,10 @@ def make_slots(train: TrainingData, params: Params, threads: int) -> Slots:
     check_length(params, "monotone_constraints", schema)
     for f in schema.categorical if params.monotone_constraints else ():
         if params.monotone_constraints[f]:
-            raise ValueError(
-                f"monotone_constraints cannot apply to {schema.names[f]!r}: categories have no order"
-            )
+            raise ValueError(f"monotone_constraints cannot apply to {schema.names[f]!r}: categories have no order")
     leaves = min(params.num_leaves, data.n_rows // max(params.min_data_in_leaf, 1))
     check_limit(data.n_slots * leaves, MAX_HISTOGRAM_BINS, "bins × leaves", "Lower max_bin or num_leaves.")
-    rows = (
-        Goss
-        if params.data_sample_strategy == "goss"
-        else Bagging
-        if params.bagging_fraction < 1
-        else RowSampler
-    )
+    rows = Goss if params.data_sample_strategy == "goss" else Bagging if params.bagging_fraction < 1 else RowSampler
     sampled = params.feature_fraction < 1 or params.feature_fraction_bynode < 1
     return Slots(
         make_finder(train, params, threads, score_resolution(params, train.targets)),
@@ -181,9 +165,7 @@ def scores_of(
     trees: Sequence[Tree], start: Array, matrix: Callable[[], Matrix], targets: Targets, params: Params
 ) -> Array:
     """What the rows score before a stage adds anything: `init_score`, the start score, then earlier trees."""
-    scores = start[:, None] + (
-        np.zeros(len(targets.label)) if targets.init_score is None else targets.init_score
-    )
+    scores = start[:, None] + (np.zeros(len(targets.label)) if targets.init_score is None else targets.init_score)
     if not trees:
         return scores
     forest = forest_type(params.engine, len(targets.label), len(trees))(trees, params.num_class)

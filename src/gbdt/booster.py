@@ -107,9 +107,7 @@ class Ensemble:
     ) -> None:
         self.engine, self.label, self.weight = engine, label, weight
         self.objective, self.params, self.round_index = objective, params, round_index
-        self.slots = slots or Slots(
-            SplitFinder(engine.data, Criterion(params)), RowSampler(), FeatureSampler()
-        )
+        self.slots = slots or Slots(SplitFinder(engine.data, Criterion(params)), RowSampler(), FeatureSampler())
         self.scheme = scheme or Scheme()
         if scores is None:
             start = objective.start_score(label, weight) * params.boost_from_average

@@ -31,9 +31,7 @@ class EarlyStopException(Exception):
 
 
 def _line(round_index: int, results: list[Result], show_stdv: bool = True) -> str:
-    parts = [
-        f"{r[0]}'s {r[1]}: {r[2]:g}" + (f" + {r[4]:g}" if len(r) > 4 and show_stdv else "") for r in results
-    ]
+    parts = [f"{r[0]}'s {r[1]}: {r[2]:g}" + (f" + {r[4]:g}" if len(r) > 4 and show_stdv else "") for r in results]
     return "\t".join([f"[{round_index + 1}]", *parts])
 
 
@@ -64,9 +62,7 @@ class record_evaluation:
         if env.iteration == env.begin_iteration:
             self.eval_result.clear()
         for dataset, metric, value, _, *deviation in env.evaluation_result_list or []:
-            entries = (
-                {f"{metric}-mean": value, f"{metric}-stdv": deviation[0]} if deviation else {metric: value}
-            )
+            entries = {f"{metric}-mean": value, f"{metric}-stdv": deviation[0]} if deviation else {metric: value}
             for name, entry in entries.items():
                 self.eval_result.setdefault(dataset, {}).setdefault(name, []).append(entry)
 
@@ -87,9 +83,7 @@ class reset_parameter:
         )
         for name, schedule in self.schedules.items():
             if not callable(schedule) and len(schedule) != n_rounds:
-                raise ValueError(
-                    f"the list for {name} has {len(schedule)} values, but there are {n_rounds} rounds"
-                )
+                raise ValueError(f"the list for {name} has {len(schedule)} values, but there are {n_rounds} rounds")
             changes[name] = schedule(index) if callable(schedule) else schedule[index]
         env.model.reset_parameter(changes)
         env.params.update(changes)
@@ -143,9 +137,7 @@ class early_stopping:
         metrics = list(dict.fromkeys(result[1] for result in results))
         if len(self.deltas) not in (0, 1, len(metrics)):
             raise ValueError(f"min_delta has {len(self.deltas)} values, but there are {len(metrics)} metrics")
-        deltas = dict(
-            zip(metrics[:1] if self.first_metric_only else metrics, (self.deltas or [0]) * len(metrics))
-        )
+        deltas = dict(zip(metrics[:1] if self.first_metric_only else metrics, (self.deltas or [0]) * len(metrics)))
         self.watched = {
             i: deltas[metric]
             for i, (dataset, metric, *_) in enumerate(results)

@@ -36,9 +36,7 @@ def _huber(q: Array, y: Array, params: Params) -> Array:
 
 def _tweedie(q: Array, y: Array, params: Params) -> Array:
     r = params.tweedie_variance_power
-    return (
-        q - y * _log(q) if r == 1 else q ** (2 - r) / (2 - r) - y * np.maximum(q, TINY) ** (1 - r) / (1 - r)
-    )
+    return q - y * _log(q) if r == 1 else q ** (2 - r) / (2 - r) - y * np.maximum(q, TINY) ** (1 - r) / (1 - r)
 
 
 # The metric is the weighted mean of these, with q the prediction and y the label.

@@ -9,6 +9,4 @@ def require(module: str, purpose: str) -> Any:
         return import_module(module)
     except ImportError as error:
         package = {"sklearn": "scikit-learn"}.get(name := module.split(".")[0], name)
-        raise ImportError(
-            f"{purpose} needs the package {package} (pip install {package}): {error}"
-        ) from error
+        raise ImportError(f"{purpose} needs the package {package} (pip install {package}): {error}") from error

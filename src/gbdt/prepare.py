@@ -44,9 +44,7 @@ class Binned:
 
     @cached_property
     def scans(self) -> Scans:
-        numeric = [
-            f for f, bins in enumerate(self.data.bins) if bins.size > 1 and not isinstance(bins, CategoryBins)
-        ]
+        numeric = [f for f, bins in enumerate(self.data.bins) if bins.size > 1 and not isinstance(bins, CategoryBins)]
         return numeric_scans(self.data, numeric)
 
     @cached_property
@@ -73,9 +71,7 @@ def bin_table(matrix: Matrix, schema: Schema, params: Params, present: Array | N
         if params.mimic_lightgbm:
             rows = mimic.lightgbm_sample(n_rows, size, params)
         else:
-            rows = np.sort(
-                params.random(params.data_random_seed).choice(n_rows, size, replace=False, shuffle=False)
-            )
+            rows = np.sort(params.random(params.data_random_seed).choice(n_rows, size, replace=False, shuffle=False))
         rows = rows if present is None else present[rows]
     has_nan = _has_nan(matrix, present) if n_rows > size else np.zeros(matrix.shape[1], np.bool_)
     given = {schema.index(f, "bin_edges feature"): edges for f, edges in (params.bin_edges or {}).items()}
@@ -98,9 +94,7 @@ def bin_table(matrix: Matrix, schema: Schema, params: Params, present: Array | N
         if counts.max() >= DEFAULT_SHARE * min(n_rows, size):
             defaults[f] = distinct[counts.argmax()]
     worth_it = len(defaults) >= 8 and n_rows >= 2000
-    return Binned(
-        encode_table(matrix, all_bins, threads, defaults if worth_it else {}, params.enable_bundle), infos
-    )
+    return Binned(encode_table(matrix, all_bins, threads, defaults if worth_it else {}, params.enable_bundle), infos)
 
 
 def check_length(params: Params, name: str, schema: Schema) -> None:
@@ -143,7 +137,7 @@ def _sparse_cells(matrix: Matrix, bins: Sequence[Bins], dtype: type) -> Iterator
         if each.size == 1:
             yield nothing
         else:
-            codes = each.encode(np.append(matrix.data[start:end], np.float64(0))).astype(dtype)
+            codes: Array = each.encode(np.append(matrix.data[start:end], np.float64(0))).astype(dtype)
             cells = Cells.of(codes[:-1], int(codes[-1]))
             yield cells._replace(rows=matrix.indices[start:end].take(cells.rows).astype(np.uint32))
 
@@ -190,9 +184,7 @@ def _has_nan(matrix: Matrix, rows: Array | None) -> Array:
     return found
 
 
-def _numeric_bins(
-    distinct: Array, counts: Array, params: Params, has_nan: bool, edges: Sequence[float] | None
-) -> Bins:
+def _numeric_bins(distinct: Array, counts: Array, params: Params, has_nan: bool, edges: Sequence[float] | None) -> Bins:
     kind: Any = MissingIsZero if not params.use_missing else ZeroIsMissing if params.zero_as_missing else Bins
     if kind is not Bins:
         distinct, inverse = np.unique(kind.read(distinct), return_inverse=True)
@@ -200,15 +192,11 @@ def _numeric_bins(
     has_nan = has_nan or bool(np.isnan(distinct[-1]))
     if edges is not None:
         if len(edges) >= MAX_BIN - 1 or not np.isfinite(edges).all() or (np.diff(edges) <= 0).any():
-            raise ValueError(
-                f"bin_edges must be finite, rising and fewer than {MAX_BIN - 1}, not {edges[:10]}"
-            )
+            raise ValueError(f"bin_edges must be finite, rising and fewer than {MAX_BIN - 1}, not {edges[:10]}")
         return kind(np.array(edges, np.float64), has_nan)
     if len(distinct) == 1 and not has_nan:
         return NO_EDGES
-    if (
-        kind is ZeroIsMissing and params.max_bin < MAX_BIN
-    ):  # the missing bin is zero's, which is set aside anyway
+    if kind is ZeroIsMissing and params.max_bin < MAX_BIN:  # the missing bin is zero's, which is set aside anyway
         params = replace(params, max_bin=params.max_bin + 1)
     bins = bins_from_counts(distinct, counts, params, has_nan)
     return bins if kind is Bins else kind(bins.edges, has_nan)

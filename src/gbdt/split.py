@@ -33,7 +33,7 @@ from gbdt.params import DEFAULTS, Params
 def soft_threshold(G: Numbers, lambda_l1: float) -> Numbers:
     if lambda_l1 == 0:
         return G
-    return (G - lambda_l1) * (lambda_l1 < G) + (G + lambda_l1) * (-lambda_l1 > G)
+    return (G - lambda_l1) * (G > lambda_l1) + (G + lambda_l1) * (G < -lambda_l1)
 
 
 def leaf_value(G: Numbers, H: Numbers, params: Params = DEFAULTS) -> Numbers:
@@ -55,7 +55,7 @@ def is_legal(H: Numbers, count: Numbers, params: Params = DEFAULTS) -> Numbers:
 class Sums(NamedTuple):
     G: Numbers
     H: Numbers
-    count: Numbers  # type: ignore[assignment]
+    count: Numbers
 
 
 @dataclass(eq=False, slots=True, weakref_slot=True)
@@ -174,7 +174,7 @@ class Candidates(NamedTuple):
 
 def numeric_scans(data: BinnedData, features: Iterable[int]) -> Scans:
     """A downward scan for each feature, and an upward one if it has missing values."""
-    slots, scans = [np.empty(0, np.intp)], []
+    slots, scans = [np.empty(0, np.intp)], list[tuple[int, int, bool]]()
     for feature in features:
         bins = data.bins[feature]
         downward, upward = np.arange(bins.size - 1, 0, -1), np.arange(bins.size - 1)

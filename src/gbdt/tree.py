@@ -73,9 +73,7 @@ class Tree:
             leaf_value=np.array(leaf_values),
             leaf_hessian=np.array([leaf.H for leaf in leaves]),
             leaf_count=np.array([leaf.count for leaf in leaves], np.int64),
-            categories={
-                k: codes for k, split in enumerate(splits) if (codes := split.categories) is not None
-            },
+            categories={k: codes for k, split in enumerate(splits) if (codes := split.categories) is not None},
             splits=[(node.leaf, node.split) for node in nodes],
         )
 
@@ -99,6 +97,4 @@ class Tree:
     def scaled(self, weight: float, start: float = 0.0) -> "Tree":
         """The tree as it enters a prediction: shrunk, and carrying the start score if it is the first."""
         leaves, nodes = start + weight * self.leaf_value, start + weight * self.node_value
-        return replace(
-            self, leaf_value=leaves, node_value=nodes, shrinkage=1.0 if start else weight, splits=[]
-        )
+        return replace(self, leaf_value=leaves, node_value=nodes, shrinkage=1.0 if start else weight, splits=[])

@@ -28,7 +28,9 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_the_arguments_are_trains_parameters_and_an_alias_beats_a_default():
     model = gbdt.LGBMRegressor(n_estimators=7, eta=0.3, min_data_in_leaf=3, reg_lambda=2, random_state=1, subsample=0.5)
-    assert same_trees(clone(model).fit(X, y).booster_, fit(X, y, 7, eta=0.3, min_data=3, lambda_l2=2, seed=1, subsample=0.5))
+    assert same_trees(
+        clone(model).fit(X, y).booster_, fit(X, y, 7, eta=0.3, min_data=3, lambda_l2=2, seed=1, subsample=0.5)
+    )
     assert gbdt.LGBMRegressor(num_iterations=3).fit(X, y).n_estimators_ == 3
     with pytest.raises(ValueError, match="conflict"):
         gbdt.LGBMRegressor(learning_rate=0.5, eta=0.3).fit(X, y)
@@ -36,7 +38,9 @@ def test_the_arguments_are_trains_parameters_and_an_alias_beats_a_default():
         gbdt.LGBMRegressor().set_params(num_leafs=3).fit(X, y)
 
 
-@pytest.mark.parametrize("names", [["a", "b", "c"], [-1, 5, 9], [False, True, True], ["no", "yes", "yes"], [1.0, 2.0, 2.0]])
+@pytest.mark.parametrize(
+    "names", [["a", "b", "c"], [-1, 5, 9], [False, True, True], ["no", "yes", "yes"], [1.0, 2.0, 2.0]]
+)
 @pytest.mark.parametrize("wrap", [np.array, list, pd.Series, pd.Categorical])
 def test_any_class_labels(names, wrap):
     labels = np.array(names)[CLASSES]
@@ -63,13 +67,17 @@ def test_eval_set_metrics_and_early_stopping():
     history, best = model.evals_result_["valid_0"], model.best_iteration_ - 1
     assert list(history) == ["multi_logloss", "multi_error", "right"]
     assert best == np.argmin(history["multi_logloss"])
-    assert model.score(X[200:], labels[200:]) == history["right"][best] == pytest.approx(1 - history["multi_error"][best])
+    assert (
+        model.score(X[200:], labels[200:]) == history["right"][best] == pytest.approx(1 - history["multi_error"][best])
+    )
     with pytest.raises(ValueError, match="label 'z' is not among"):
         model.fit(X, labels, eval_set=[(X[:1], ["z"])])
 
 
 def test_your_own_objective_takes_labels_first():
-    model = gbdt.GBDTRegressor(n_estimators=5, objective=lambda y_true, y_pred: (y_pred - y_true, np.ones(len(y_true)))).fit(X, y)
+    model = gbdt.GBDTRegressor(
+        n_estimators=5, objective=lambda y_true, y_pred: (y_pred - y_true, np.ones(len(y_true)))
+    ).fit(X, y)
     assert_allclose(model.predict(X), fit(X, y, 5, boost_from_average=False).predict(X))
     assert gbdt.replay(model, (X, y)).tree(4).reproduced
 
@@ -79,9 +87,13 @@ def test_frames_pipelines_and_partial_dependence():
     model = gbdt.GBDTRegressor(n_estimators=30, importance_type="gain").fit(frame, y)
     assert (model.feature_names_in_.tolist(), model.feature_importances_.argmax()) == (["a", "b", "c", "kind"], 0)
     assert_array_equal(model.predict(frame.iloc[:, ::-1]), model.predict(frame))
-    display = PartialDependenceDisplay.from_estimator(model, frame, ["a", "kind"], categorical_features=["kind"], grid_resolution=9)
+    display = PartialDependenceDisplay.from_estimator(
+        model, frame, ["a", "kind"], categorical_features=["kind"], grid_resolution=9
+    )
     assert (np.diff(display.pd_results[0].average[0]) > 0).all()
-    search = GridSearchCV(make_pipeline(StandardScaler(), gbdt.GBDTRegressor(n_estimators=5)), {"gbdtregressor__max_bin": [2, 63]}, cv=2)
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), gbdt.GBDTRegressor(n_estimators=5)), {"gbdtregressor__max_bin": [2, 63]}, cv=2
+    )
     assert search.fit(X, y).best_params_ == {"gbdtregressor__max_bin": 63}
 
 
@@ -99,7 +111,9 @@ def test_a_search_on_a_local_dask_cluster():
     distributed = pytest.importorskip("distributed")
     search = GridSearchCV(gbdt.GBDTRegressor(n_estimators=5), {"num_leaves": [2, 8]}, cv=2, n_jobs=-1)
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
         distributed.Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):

@@ -71,7 +71,13 @@ def test_lists_may_mix_text_and_numbers():
 def test_no_value_passes_through_float32(offset, scale):
     step = np.arange(400) // 10
     x = (offset + step * scale)[:, None]
-    assert r2(fit(x.astype(np.int64) if offset else x, step % 2, 30, learning_rate=1, min_data_in_leaf=5).predict(x), step % 2) > 0.99
+    assert (
+        r2(
+            fit(x.astype(np.int64) if offset else x, step % 2, 30, learning_rate=1, min_data_in_leaf=5).predict(x),
+            step % 2,
+        )
+        > 0.99
+    )
 
 
 @pytest.mark.parametrize(("offset", "scale"), [(1e9, 1e-2), (0, 1e-30), (0, 1e30)])

@@ -43,7 +43,9 @@ def test_every_library_reads_every_kind_of_column_alike(library):
         "when": pd.Timestamp("2020-01-01", tz="Asia/Tokyo") + pd.to_timedelta(rng.permutation(400), "h"),
         "wait": pd.to_timedelta(rng.permutation(400), "ms"),
     })  # fmt: skip
-    label = y + GROUP_Y + 3 * (X[:, 2] > 0) + 4 * (frame.category == "y") + frame.when.rank() / 50 + frame.wait.rank() / 50
+    label = (
+        y + GROUP_Y + 3 * (X[:, 2] > 0) + 4 * (frame.category == "y") + frame.when.rank() / 50 + frame.wait.rank() / 50
+    )
     frame = frame.mask(rng.random(frame.shape) < 0.05)
     expected, table = fit(frame, label, 20, min_data_per_group=5), LIBRARIES[library](frame)
     assert expected.feature_importance().all()
@@ -109,7 +111,12 @@ def test_categories_of_any_type_in_any_order(values):
 
 
 def test_an_unseen_category_is_missing():
-    model = fit(pd.DataFrame({"species": pd.Categorical(np.where(GROUP == 3, None, SPECIES[GROUP]))}), GROUP_Y, 1, learning_rate=1)
+    model = fit(
+        pd.DataFrame({"species": pd.Categorical(np.where(GROUP == 3, None, SPECIES[GROUP]))}),
+        GROUP_Y,
+        1,
+        learning_rate=1,
+    )
     assert_allclose(model.predict(pd.DataFrame({"species": ["alder", "yew", None, "birch"]})), [7, 7, 7, 10])
     assert_allclose(model.predict(pd.DataFrame({"species": [np.nan]})), [7])
 
@@ -133,7 +140,10 @@ def test_ordered_categories_are_sizes():
 def test_continued_training_learns_a_new_category():
     old = fit(pd.DataFrame({"species": SPECIES[GROUP % 2 + 1]}), GROUP_Y[GROUP % 2 + 1])
     table = pd.DataFrame({"species": SPECIES[GROUP]})
-    assert r2(gbdt.train({"learning_rate": 0.5}, gbdt.Dataset(table, GROUP_Y), 20, init_model=old).predict(table), GROUP_Y) > 0.99
+    assert (
+        r2(gbdt.train({"learning_rate": 0.5}, gbdt.Dataset(table, GROUP_Y), 20, init_model=old).predict(table), GROUP_Y)
+        > 0.99
+    )
 
 
 def test_a_date_is_the_same_instant_in_any_unit_and_zone():
@@ -160,7 +170,13 @@ def test_a_date_is_the_same_instant_in_any_unit_and_zone():
 def test_decimals_and_sparse_frames_are_numbers():
     rounded = FRAME.round(2)
     decimals = rounded.map(lambda value: decimal.Decimal(str(value)))
-    for table in decimals, pa.Table.from_pandas(decimals), pl.from_pandas(decimals), rounded.astype(pd.SparseDtype(float, 0)), rounded.astype(pd.SparseDtype(float)):
+    for table in (
+        decimals,
+        pa.Table.from_pandas(decimals),
+        pl.from_pandas(decimals),
+        rounded.astype(pd.SparseDtype(float, 0)),
+        rounded.astype(pd.SparseDtype(float)),
+    ):
         assert same_trees(fit(table, y), fit(rounded, y))
 
 
@@ -181,6 +197,18 @@ def test_categorical_feature_by_name_index_or_parameter():
         fit(table, GROUP_Y, categorical=["cdoe"])
 
 
-@pytest.mark.parametrize("wrap", [pd.Series, pd.DataFrame, pl.Series, pa.array, list, lambda v: pd.Series(v, dtype="boolean"), lambda v: pd.Categorical(v * 1), lambda v: pa.chunked_array([v])])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        pd.Series,
+        pd.DataFrame,
+        pl.Series,
+        pa.array,
+        list,
+        lambda v: pd.Series(v, dtype="boolean"),
+        lambda v: pd.Categorical(v * 1),
+        lambda v: pa.chunked_array([v]),
+    ],
+)
 def test_labels_in_any_container(wrap):
     assert same_trees(fit(X, wrap(y > 0), objective="binary"), fit(X, (y > 0) * 1.0, objective="binary"))

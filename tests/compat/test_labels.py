@@ -12,7 +12,10 @@ def with_value(array, value):
     return np.where(np.arange(400) == 7, value, array)
 
 
-@pytest.mark.parametrize("label", [with_value(y, np.nan), with_value(y, np.inf), np.ma.masked_equal(with_value(y, 9), 9), [*y[:7], None, *y[8:]]])
+@pytest.mark.parametrize(
+    "label",
+    [with_value(y, np.nan), with_value(y, np.inf), np.ma.masked_equal(with_value(y, 9), 9), [*y[:7], None, *y[8:]]],
+)
 def test_missing_and_infinite_labels_are_refused(label):
     with pytest.raises(ValueError, match="label must be finite.*row 7"):
         fit(X, label)
@@ -50,7 +53,9 @@ def test_one_class_only():
     assert fit(X, np.ones(400), objective="binary").predict(X[:1]) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("weight", [with_value(1, -1), with_value(1, np.nan), with_value(1, np.inf), np.zeros(400), np.ones(399)])
+@pytest.mark.parametrize(
+    "weight", [with_value(1, -1), with_value(1, np.nan), with_value(1, np.inf), np.zeros(400), np.ones(399)]
+)
 def test_bad_weights(weight):
     with pytest.raises(ValueError, match="weight"):
         fit(X, y, weight=weight)
@@ -67,7 +72,9 @@ def test_rows_of_weight_zero_are_as_good_as_absent(objective, technique, engine)
     table, label = mixed(900, objective=objective)
     weight = np.random.default_rng(0).integers(0, 3, 900).astype(float)
     spoilt = np.where(weight[:, None] == 0, [np.nan, 50, 50, 50, 50, 9, 77], table)
-    params = objective_params(objective) | TECHNIQUES[technique] | {"categorical": [5, 6], "bin_construct_sample_cnt": 500}
+    params = (
+        objective_params(objective) | TECHNIQUES[technique] | {"categorical": [5, 6], "bin_construct_sample_cnt": 500}
+    )
     model = fit(spoilt, np.where(weight == 0, np.nan, label), 6, weight, engine=engine, **params)
     kept = weight > 0
     assert_array_equal(model.predict(table), fit(table[kept], label[kept], 6, weight[kept], **params).predict(table))

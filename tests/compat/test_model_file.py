@@ -26,7 +26,9 @@ from numpy.testing import assert_array_equal
 import gbdt
 
 X, y = mixed(300)
-SMALL = fit(X, y + X[:, 5] % 2, 2, None, [5, 6], num_leaves=5, min_data_per_group=5, boosting="dart", bin_edges={0: [0.0]})
+SMALL = fit(
+    X, y + X[:, 5] % 2, 2, None, [5, 6], num_leaves=5, min_data_per_group=5, boosting="dart", bin_edges={0: [0.0]}
+)
 TEXT = SMALL.model_to_string()
 
 
@@ -35,7 +37,11 @@ def test_every_way_out_and_back_is_exact(objective, technique, tmp_path):
     table, label = mixed(500, objective=objective)
     model = fit(table, label, 5, None, [5, 6], **objective_params(objective), **TECHNIQUES[technique])
     model.save_model(tmp_path / "model.txt")
-    for twin in gbdt.Booster(model_file=tmp_path / "model.txt"), pickle.loads(pickle.dumps(model)), copy.deepcopy(model):
+    for twin in (
+        gbdt.Booster(model_file=tmp_path / "model.txt"),
+        pickle.loads(pickle.dumps(model)),
+        copy.deepcopy(model),
+    ):
         assert same_trees(twin, model)
         assert_array_equal(twin.predict(table), model.predict(table))
         assert twin.model_to_string() == model.model_to_string()
@@ -44,7 +50,10 @@ def test_every_way_out_and_back_is_exact(objective, technique, tmp_path):
 
 def test_the_version_1_file_still_opens_whole():
     folder = Path(__file__).parent / "fixtures"
-    model, expected = gbdt.Booster(model_file=folder / "version_1.txt"), json.loads((folder / "version_1.json").read_text())
+    model, expected = (
+        gbdt.Booster(model_file=folder / "version_1.txt"),
+        json.loads((folder / "version_1.json").read_text()),
+    )
     table, label, _ = gbdt.datasets.penguins("body_mass_g")
     assert model.predict(table[::20]).tolist() == expected["predictions"]
     assert model.feature_name() == list(table.dtype.names)
@@ -57,7 +66,9 @@ def test_the_version_1_file_still_opens_whole():
 def test_saving_stops_at_the_best_round_and_a_pickle_keeps_all():
     table, label = linear()
     valid, stop = gbdt.Dataset(table, 0.7 * label), gbdt.early_stopping(3, verbose=False)
-    model = gbdt.train({"eta": 0.5}, gbdt.Dataset(table, label), 30, [valid], callbacks=[stop], keep_training_booster=True)
+    model = gbdt.train(
+        {"eta": 0.5}, gbdt.Dataset(table, label), 30, [valid], callbacks=[stop], keep_training_booster=True
+    )
     loaded, unpickled = gbdt.Booster(model_str=model.model_to_string()), pickle.loads(pickle.dumps(model))
     assert (model.best_iteration, model.num_trees(), loaded.num_trees(), unpickled.num_trees()) == (2, 5, 2, 5)
     for twin in model, loaded, unpickled:
@@ -155,7 +166,28 @@ def test_sizes_that_the_file_cannot_back_and_other_files_cost_no_memory(tmp_path
 
 
 TOKENS = re.findall(r"[\w.+-]+|[^\w.+-]", TEXT)
-junk = st.sampled_from(["", "0", "1", "-1", "7", "1e999", "nan", "4294967296", "9" * 30, "null", "[]", "{}", '"x"', "\n", "=", " ", "true", "-0.5"])
+junk = st.sampled_from(
+    [
+        "",
+        "0",
+        "1",
+        "-1",
+        "7",
+        "1e999",
+        "nan",
+        "4294967296",
+        "9" * 30,
+        "null",
+        "[]",
+        "{}",
+        '"x"',
+        "\n",
+        "=",
+        " ",
+        "true",
+        "-0.5",
+    ]
+)
 
 
 @settings(max_examples=max(1500, settings().max_examples * 20))

@@ -35,12 +35,19 @@ from gbdt.compat.parameters import parse_params
         *(
             ({name: value}, f"{name}=.* is not supported")
             for name, value in {
-                "linear_tree": True, "device": "gpu", "objective": "lambdarank", "boosting": "rf", "extra_trees": "true",
-                "interaction_constraints": [[0, 1]], "mc_method": "advanced", "metric": "ndcg", "num_machines": 2,
+                "linear_tree": True,
+                "device": "gpu",
+                "objective": "lambdarank",
+                "boosting": "rf",
+                "extra_trees": "true",
+                "interaction_constraints": [[0, 1]],
+                "mc_method": "advanced",
+                "metric": "ndcg",
+                "num_machines": 2,
             }.items()
         ),
     ],
-)  # fmt: skip
+)
 def test_refused_by_name(params, cause):
     with pytest.raises(ValueError, match=cause):
         fit(*linear(), **params)
@@ -49,10 +56,22 @@ def test_refused_by_name(params, cause):
 def test_aliases_spellings_and_harmless_parameters_change_nothing():
     X, y = linear()
     spelt = {
-        "eta": "0.3", "max_leaf_nodes": np.float64(7), "reg_lambda": np.int8(2), "lambda": 2.0, "application": "MSE",
-        "n_estimators": 4, "force_col_wise": True, "deterministic": True, "device_type": "cpu", "linear_tree": False,
-        "max_depth": None, "task": "train", "interaction_constraints": [], "metric": {"l2", "mae"}, "n_jobs": -1,
-    }  # fmt: skip
+        "eta": "0.3",
+        "max_leaf_nodes": np.float64(7),
+        "reg_lambda": np.int8(2),
+        "lambda": 2.0,
+        "application": "MSE",
+        "n_estimators": 4,
+        "force_col_wise": True,
+        "deterministic": True,
+        "device_type": "cpu",
+        "linear_tree": False,
+        "max_depth": None,
+        "task": "train",
+        "interaction_constraints": [],
+        "metric": {"l2", "mae"},
+        "n_jobs": -1,
+    }
     assert same_trees(fit(X, y, **spelt), fit(X, y, 4, learning_rate=0.3, num_leaves=7, lambda_l2=2))
 
 
@@ -80,11 +99,23 @@ def test_names_aliases_and_defaults_are_lightgbms():
     [
         ("np.broadcast_to(0.0, (2**31, 1)), [0]", {}, "rows: 2,147,483,648 is over the limit"),
         ("np.broadcast_to(0.0, (2, 2**22 + 1)), [0, 1]", {}, "features: 4,194,305 is over the limit"),
-        ("np.zeros((300_000, 1)), np.zeros(300_000)", {"objective": "multiclass", "num_class": 10_000}, "rows × classes"),
+        (
+            "np.zeros((300_000, 1)), np.zeros(300_000)",
+            {"objective": "multiclass", "num_class": 10_000},
+            "rows × classes",
+        ),
         ("np.zeros((9, 1)), np.zeros(9)", {"objective": "multiclass", "num_class": 10**9}, "num_class must be in"),
         ("np.zeros((9, 1)), np.zeros(9)", {"num_leaves": 10**9}, "num_leaves must be in"),
-        ("np.random.rand(60_000, 2), np.zeros(60_000)", {"num_leaves": 60_000, "min_data": 1, "max_bin": 60_000}, "bins × leaves"),
-        ("__import__('scipy.sparse').sparse.eye(9) * 2**30, np.zeros(9)", {"categorical_feature": [0]}, "category code"),
+        (
+            "np.random.rand(60_000, 2), np.zeros(60_000)",
+            {"num_leaves": 60_000, "min_data": 1, "max_bin": 60_000},
+            "bins × leaves",
+        ),
+        (
+            "__import__('scipy.sparse').sparse.eye(9) * 2**30, np.zeros(9)",
+            {"categorical_feature": [0]},
+            "category code",
+        ),
     ],
 )
 def test_size_limits_are_refused_under_a_memory_cap(data, params, cause):

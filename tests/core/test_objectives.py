@@ -45,7 +45,9 @@ def test_softmax_matches_finite_differences(seed, classes):
 
     for k in range(classes):
         assert_allclose(g[k], (loss(k, 1e-4) - loss(k, -1e-4)) / 2e-4, atol=1e-7)
-        assert_allclose(h[k] * (classes - 1) / classes, (loss(k, 1e-4) - 2 * loss(k, 0) + loss(k, -1e-4)) / 1e-8, atol=1e-5)
+        assert_allclose(
+            h[k] * (classes - 1) / classes, (loss(k, 1e-4) - 2 * loss(k, 0) + loss(k, -1e-4)) / 1e-8, atol=1e-5
+        )
 
 
 @pytest.mark.parametrize("name", ["regression", "binary", "poisson", "gamma", "tweedie", "regression_l1", "quantile"])

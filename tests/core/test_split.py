@@ -25,14 +25,18 @@ def brute_force(X, pairs, params):
         for value in np.unique(column[~np.isnan(column)]):
             for left in column <= value, ~(column > value):
                 sides = pairs[left], pairs[~left]
-                if all(len(s) >= params.min_data_in_leaf and s.imag.sum() >= params.min_sum_hessian_in_leaf for s in sides):
+                if all(
+                    len(s) >= params.min_data_in_leaf and s.imag.sum() >= params.min_sum_hessian_in_leaf for s in sides
+                ):
                     yield sum(exact_score(side, params) for side in sides) - exact_score(pairs, params)
 
 
 @given(problems(), st.sampled_from([0, 0.5]), st.sampled_from([0, 2]), st.integers(1, 4), st.sampled_from([0, 0.3]))
 def test_the_chosen_split_is_the_best_of_a_brute_force_search(problem, l1, l2, min_data, min_hessian):
     X, g, h = problem
-    params = Params(lambda_l1=l1, lambda_l2=l2, min_data_in_leaf=min_data, min_sum_hessian_in_leaf=min_hessian, min_data_in_bin=1)
+    params = Params(
+        lambda_l1=l1, lambda_l2=l2, min_data_in_leaf=min_data, min_sum_hessian_in_leaf=min_hessian, min_data_in_bin=1
+    )
     grower = Grower(Engine(bin_data(X, params)), g, h, params)
     best, parent = max([0, *brute_force(X, grower.pairs, params)]), exact_score(grower.pairs, params)
     step, found = grower.step(), 0

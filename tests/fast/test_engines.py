@@ -28,7 +28,12 @@ pytest.importorskip("numba")
 @pytest.mark.parametrize("technique", TECHNIQUES)
 def test_each_technique(technique):
     X, y = mixed(6000, objective="binary")
-    params = {"objective": "binary", "categorical": [5, 6], "weight": np.full(6000, 1 / 6000), "min_sum_hessian_in_leaf": 0}
+    params = {
+        "objective": "binary",
+        "categorical": [5, 6],
+        "weight": np.full(6000, 1 / 6000),
+        "min_sum_hessian_in_leaf": 0,
+    }
     expected = fit(X, y, 6, **params, **TECHNIQUES[technique] | {"lambda_l1": 1e-4, "min_gain_to_split": 0})
     assert len(expected.trees) == 6
     for threads in 1, 2:
@@ -40,7 +45,9 @@ def test_each_technique(technique):
 def test_each_objective(objective):
     X, y = mixed(objective=objective)
     params = objective_params(objective) | TECHNIQUES["together"]
-    assert same_trees(fit(X.astype(np.float32), y, 5, engine="numba", **params), fit(X.astype(np.float32), y, 5, **params))
+    assert same_trees(
+        fit(X.astype(np.float32), y, 5, engine="numba", **params), fit(X.astype(np.float32), y, 5, **params)
+    )
 
 
 @given(problems(), st.sampled_from([{}, {"lambda_l1": 0.1, "lambda_l2": 1}, {"path_smooth": 2}, {"subsample": 0.5}]))

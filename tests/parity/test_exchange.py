@@ -24,7 +24,9 @@ def assert_same_answers(ours, theirs, X):
     assert_allclose(ours.predict(X[:200], pred_contrib=True), theirs.predict(X[:200], pred_contrib=True), atol=1e-10)
 
 
-@pytest.mark.parametrize("extra", [{}, {"boosting": "dart", "skip_drop": 0}, {"zero_as_missing": True}, {"use_missing": False}])
+@pytest.mark.parametrize(
+    "extra", [{}, {"boosting": "dart", "skip_drop": 0}, {"zero_as_missing": True}, {"use_missing": False}]
+)
 @pytest.mark.parametrize("objective", ["regression", "binary", "multiclass", "tweedie"])
 def test_arrays_both_ways(objective, extra):
     (X, y), params = mixed(objective=objective), objective_params(objective) | QUIET | extra
@@ -54,7 +56,9 @@ def test_frames_both_ways(name, tmp_path):
     loaded = gbdt.Booster(model_file=tmp_path / "theirs")
     assert_same_answers(ours, lightgbm.Booster(model_file=tmp_path / "ours"), new)
     assert_same_answers(loaded, theirs, new)
-    assert_same_answers(gbdt.Booster(model_str=loaded.model_to_string()), lightgbm.Booster(model_str=loaded.model_to_string()), new)
+    assert_same_answers(
+        gbdt.Booster(model_str=loaded.model_to_string()), lightgbm.Booster(model_str=loaded.model_to_string()), new
+    )
     codes = X.apply(lambda c: c.cat.codes.replace(-1, np.nan) if c.dtype == "category" else c).to_numpy(float)
     text = X.astype(dict.fromkeys(X.select_dtypes("category"), object))
     for table in codes, text, X[X.columns[::-1]]:
@@ -100,16 +104,21 @@ def test_lightgbms_model_can_be_continued():
     assert_allclose(gbdt.train({}, gbdt.Dataset(X, y), 3, init_model=first).predict(X), expected.predict(X), atol=1e-6)
 
 
-@pytest.mark.skipif(not os.environ.get("CI"), reason="needs LightGBM 4.7.0 in the folder LIGHTGBM_47, as .ci/run provides")
+@pytest.mark.skipif(
+    not os.environ.get("CI"), reason="needs LightGBM 4.7.0 in the folder LIGHTGBM_47, as .ci/run provides"
+)
 def test_lightgbm_4_7_loads_our_files(tmp_path):
     X, y = mixed(objective="multiclass")
-    ours = gbdt.train({"objective": "multiclass", "num_class": 3, "boosting": "dart"}, gbdt.Dataset(X, y, categorical_feature=[6]), 5)
+    ours = gbdt.train(
+        {"objective": "multiclass", "num_class": 3, "boosting": "dart"}, gbdt.Dataset(X, y, categorical_feature=[6]), 5
+    )
     ours.save_model(tmp_path / "model"), np.savez(tmp_path / "data", X=X, p=ours.predict(X))
     code = f"""
         import sys; sys.path.insert(0, {os.environ["LIGHTGBM_47"]!r})
         import lightgbm, numpy as np
         data = np.load({str(tmp_path / "data.npz")!r})
-        print(lightgbm.__version__, np.allclose(lightgbm.Booster(model_file={str(tmp_path / "model")!r}).predict(data["X"]), data["p"], 1e-12))
+        model = lightgbm.Booster(model_file={str(tmp_path / "model")!r})
+        print(lightgbm.__version__, np.allclose(model.predict(data["X"]), data["p"], 1e-12))
     """
     assert run_python(code).split()[-2:] == ["4.7.0", "True"]
 
@@ -136,7 +145,9 @@ def test_dumps_have_lightgbms_shape_and_numbers():
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_metrics_equal_lightgbms(objective):
     (X, y), weight = mixed(objective=objective), np.random.default_rng(0).integers(1, 4, 1500)
-    extra = {"binary": ["auc", "binary_error", "average_precision"], "multiclass": ["multi_error"]}.get(objective, ["rmse", "mape", "l1"])
+    extra = {"binary": ["auc", "binary_error", "average_precision"], "multiclass": ["multi_error"]}.get(
+        objective, ["rmse", "mape", "l1"]
+    )
     params = objective_params(objective) | QUIET | {"metric": [objective, *extra]}
     theirs = lightgbm.train(params, data := lightgbm.Dataset(X, y), 3, [data.create_valid(X, y, weight)], ["v"])
     results = gbdt.Booster(model_str=theirs.model_to_string()).eval(gbdt.Dataset(X, y, weight=weight), "v")
@@ -158,7 +169,12 @@ def test_one_script_with_either_import(options, capsys):
             feval=lambda q, data: ("bias", -abs(np.median(q - data.get_label())).round(1), True) if options else [],
             callbacks=callbacks,
         )  # fmt: skip
-        return model.best_iteration, model.num_trees(), {(n, m): len(v) for n in history for m, v in history[n].items()}, history["training"]["l2"]
+        return (
+            model.best_iteration,
+            model.num_trees(),
+            {(n, m): len(v) for n in history for m, v in history[n].items()},
+            history["training"]["l2"],
+        )
 
     ours, theirs = script(gbdt), script(lightgbm)
     assert ours[:3] == theirs[:3]

@@ -19,7 +19,9 @@ def loss_ratios(names, extra, seeds):
         for seed in seeds:
             X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=seed)
             for i, library in enumerate([gbdt, lightgbm]):
-                model = library.train(params | extra | {"seed": seed, "num_threads": 1}, library.Dataset(X_train, y_train), 50)
+                model = library.train(
+                    params | extra | {"seed": seed, "num_threads": 1}, library.Dataset(X_train, y_train), 50
+                )
                 q = model.predict(X_test)
                 losses[i] += np.mean((q - y_test) ** 2) if params["objective"] == "regression" else log_loss(y_test, q)
         ratios.append(losses[0] / losses[1])
@@ -32,7 +34,9 @@ def test_classification_is_within_one_percent(names):
     assert loss_ratios(names, {}, range(3)) < 1.01
 
 
-@pytest.mark.parametrize("extra", [{"data_sample_strategy": "goss"}, {"bagging_fraction": 0.7, "bagging_freq": 1}, {"boosting": "dart"}])
+@pytest.mark.parametrize(
+    "extra", [{"data_sample_strategy": "goss"}, {"bagging_fraction": 0.7, "bagging_freq": 1}, {"boosting": "dart"}]
+)
 def test_sampling_and_dart_are_within_two_percent(extra):
     assert loss_ratios(["credit", "churn", "lending", "hpc", "diamonds", "weather"], extra, range(4)) < 1.02
 
@@ -41,7 +45,10 @@ def test_the_tutorials_aggressive_and_regularised_runs():
     X, y = make_classification(1000, 20, n_informative=5, n_redundant=5, random_state=42)
     X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.3, random_state=42)
     regularised = {"max_depth": 6, "min_gain_to_split": 0.01, "lambda_l1": 0.1, "lambda_l2": 0.1, "learning_rate": 0.05}
-    for params, accuracy, loss in ({"num_leaves": 127, "min_data_in_leaf": 1}, 0.88, 0.7583), (regularised, 0.9433, 0.1864):
+    for params, accuracy, loss in (
+        ({"num_leaves": 127, "min_data_in_leaf": 1}, 0.88, 0.7583),
+        (regularised, 0.9433, 0.1864),
+    ):
         model = gbdt.train({"objective": "binary", **params}, gbdt.Dataset(X_train, y_train), 200)
         assert np.mean((model.predict(X_train) > 0.5) == y_train) == 1
         assert np.mean((model.predict(X_test) > 0.5) == y_test) == pytest.approx(accuracy, abs=0.03)

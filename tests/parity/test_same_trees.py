@@ -80,7 +80,9 @@ def first_difference(ours, theirs, X):
         mine = splits(ours.trees[t], ours_leaves[:, t], ours.trees[t].gain) if t < ours.num_trees() else {}
         other = splits(their_trees[t], their_leaves[:, t], their_gains[t]) if t < len(their_trees) else {}
         if mine.keys() != other.keys():
-            return [next((gain for key, gain in a.items() if key not in b), 0.0) for a, b in [(mine, other), (other, mine)]]
+            return [
+                next((gain for key, gain in a.items() if key not in b), 0.0) for a, b in [(mine, other), (other, mine)]
+            ]
     return None
 
 

@@ -23,7 +23,20 @@ def test_against_single_paths(name, method, engine):
     X, y = mixed(600, objective=MODELS[name].get("objective", "regression"))
     model = fit(X, y, **{"rounds": 5} | MODELS[name])
     thresholds = np.concatenate([tree.threshold for tree in model.trees])
-    awkward = [np.nan, 0, -0.0, np.inf, -np.inf, -1, -0.5, 2.5, 1e300, 5e-324, *thresholds[:20], *np.nextafter(thresholds[:20], 9)]
+    awkward = [
+        np.nan,
+        0,
+        -0.0,
+        np.inf,
+        -np.inf,
+        -1,
+        -0.5,
+        2.5,
+        1e300,
+        5e-324,
+        *thresholds[:20],
+        *np.nextafter(thresholds[:20], 9),
+    ]
     rng = np.random.default_rng(0)
     rows = np.where(rng.random((200, 7)) < 0.3, rng.choice(awkward, (200, 7)), X[:200])
     leaves = np.array([[~tree.path(row)[-1] for tree in model.trees] for row in rows])
@@ -41,7 +54,9 @@ def test_against_single_paths(name, method, engine):
 def test_a_large_batch_equals_its_rows_one_by_one(engine):
     X, y = mixed(objective="multiclass")
     model, many = fit(X, y, 30, objective="multiclass", num_class=3), np.tile(X, (30, 1))
-    assert_array_equal(model.predict(many, engine=engine)[-20:], [model.predict(row[None], engine=engine)[0] for row in many[-20:]])
+    assert_array_equal(
+        model.predict(many, engine=engine)[-20:], [model.predict(row[None], engine=engine)[0] for row in many[-20:]]
+    )
 
 
 def test_ranges_of_rounds_add_up():

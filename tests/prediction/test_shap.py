@@ -28,7 +28,9 @@ def test_against_the_definition_of_shapley_values():
     X = X[:, [0, 1, 2, 4, 6]]
     model = fit(X, y, 2, None, [4], num_leaves=20, min_data_in_leaf=3, min_data_per_group=5)
     for row, shares in zip(X[:8], model.predict(X[:8], pred_contrib=True)):
-        worth = {s: sum(expectation(t, row, s) for t in model.trees) for n in range(6) for s in combinations(range(5), n)}
+        worth = {
+            s: sum(expectation(t, row, s) for t in model.trees) for n in range(6) for s in combinations(range(5), n)
+        }
         expected = [
             sum((worth[tuple(sorted((*s, f)))] - worth[s]) / (5 * comb(4, len(s))) for s in worth if f not in s)
             for f in range(5)

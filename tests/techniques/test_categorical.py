@@ -15,7 +15,9 @@ def test_without_regularisers_the_sorted_search_finds_the_best_of_all_subsets(se
     rng = np.random.default_rng(seed)
     x = np.append(np.arange(n_categories), rng.integers(0, n_categories, 40))
     y = rng.normal(size=len(x))
-    sides = [np.isin(x, subset) for size in range(1, n_categories) for subset in combinations(range(n_categories), size)]
+    sides = [
+        np.isin(x, subset) for size in range(1, n_categories) for subset in combinations(range(n_categories), size)
+    ]
     best = max(y[s].sum() ** 2 / s.sum() + y[~s].sum() ** 2 / (~s).sum() for s in sides) - y.sum() ** 2 / len(y)
     tree = fit(x[:, None], y, 1, None, [0], max_cat_to_onehot=1, engine=engine, **FREE).trees[0]
     assert tree.gain[0] == pytest.approx(best)
@@ -27,7 +29,9 @@ def test_few_categories_go_one_against_the_rest():
     assert tree.categories[0].tolist() == [1]
 
 
-@pytest.mark.parametrize(("params", "left"), [({}, [0, 3]), ({"max_cat_threshold": 1}, [3]), ({"min_data_per_group": 250}, [0, 1, 3])])
+@pytest.mark.parametrize(
+    ("params", "left"), [({}, [0, 3]), ({"max_cat_threshold": 1}, [3]), ({"min_data_per_group": 250}, [0, 1, 3])]
+)
 def test_the_parameters_of_the_sorted_search(params, left, engine):
     x = np.arange(600) % 6
     tree = fit(x[:, None], np.array([9, 2, 0, 10, 1, 1])[x], 1, None, [0], engine=engine, **params).trees[0]
@@ -37,7 +41,9 @@ def test_the_parameters_of_the_sorted_search(params, left, engine):
 def test_negative_unseen_fractional_and_missing_codes_are_all_missing(engine):
     x = np.array([0, 1, 2, -1, np.nan] * 60)[:, None]
     model = fit(x, np.array([1, 2, 3, 9, 9] * 60), 1, None, [0], learning_rate=1, engine=engine)
-    assert model.predict(np.array([[0, 1, 2, -1, -7, np.nan, 3, 1e12, 1.5, np.inf]]).T) == pytest.approx([1, 2, 3] + [9] * 7)
+    assert model.predict(np.array([[0, 1, 2, -1, -7, np.nan, 3, 1e12, 1.5, np.inf]]).T) == pytest.approx(
+        [1, 2, 3] + [9] * 7
+    )
 
 
 @pytest.mark.parametrize("codes", [[0, 40, 99_999, 7], [5e9, 5e9 + 1, 3, 2**53]])

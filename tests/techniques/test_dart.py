@@ -32,7 +32,9 @@ def test_early_stopping_returns_the_model_as_it_stood(keep):
     (X, y), valid, history = mixed(300), mixed(300, seed=1), {}
     params = {"boosting": "dart", "drop_rate": 0.3, "skip_drop": 0, "learning_rate": 0.7, "min_data_in_leaf": 3}
     callbacks = [gbdt.early_stopping(4, verbose=False), gbdt.record_evaluation(history)]
-    model = gbdt.train(params, gbdt.Dataset(X, y), 60, [gbdt.Dataset(*valid)], callbacks=callbacks, keep_training_booster=keep)
+    model = gbdt.train(
+        params, gbdt.Dataset(X, y), 60, [gbdt.Dataset(*valid)], callbacks=callbacks, keep_training_booster=keep
+    )
     assert model.best_iteration == len(history["valid_0"]["l2"]) - 4
     assert_array_equal(model.predict(X), fit(X, y, model.best_iteration, **params).predict(X))
     assert np.mean((model.predict(valid[0]) - valid[1]) ** 2) == pytest.approx(min(history["valid_0"]["l2"]))

@@ -46,12 +46,25 @@ def test_max_delta_step_and_path_smooth_by_hand():
 @given(
     st.integers(0, 10**6),
     st.sampled_from(["regression", "binary", "quantile", "regression_l1", "poisson"]),
-    st.sampled_from([{}, {"path_smooth": 9, "lambda_l1": 1}, {"boosting": "dart"}, {"boosting": "goss"}, {"max_delta_step": 0.2}]),
+    st.sampled_from(
+        [{}, {"path_smooth": 9, "lambda_l1": 1}, {"boosting": "dart"}, {"boosting": "goss"}, {"max_delta_step": 0.2}]
+    ),
 )
 def test_predictions_are_monotone(seed, objective, extra):
     X, y = mixed(300, seed, objective)
     signs = [*np.random.default_rng(seed).choice([-1, 1], 5), 0, 0]
-    model = fit(X, y, 4, None, [5, 6], objective=objective, monotone_constraints=signs, min_data_in_leaf=3, learning_rate=0.5, **extra)
+    model = fit(
+        X,
+        y,
+        4,
+        None,
+        [5, 6],
+        objective=objective,
+        monotone_constraints=signs,
+        min_data_in_leaf=3,
+        learning_rate=0.5,
+        **extra,
+    )
     for feature, sign in enumerate(signs[:5]):
         grid = X[:12].repeat(40, axis=0)
         grid[:, feature] = np.tile(np.linspace(-4, 6, 40), 12)

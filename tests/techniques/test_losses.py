@@ -56,7 +56,9 @@ def test_your_own_objective_equals_the_built_in_one():
         return p - np.eye(3)[data.get_label().astype(int)], 1.5 * p * (1 - p)
 
     built_in = fit(X, y, 3, objective="multiclass", num_class=3, boost_from_average=False)
-    assert_allclose(fit(X, y, 3, objective=softmax, num_class=3).predict(X), built_in.predict(X, raw_score=True), atol=1e-9)
+    assert_allclose(
+        fit(X, y, 3, objective=softmax, num_class=3).predict(X), built_in.predict(X, raw_score=True), atol=1e-9
+    )
 
 
 def test_an_objective_may_change_the_scores_that_it_is_given():
@@ -70,7 +72,12 @@ def test_an_objective_may_change_the_scores_that_it_is_given():
 
 @pytest.mark.parametrize(
     ("result", "cause"),
-    [(lambda s: (s * np.nan, s + 1), "finite"), (lambda s: (s[1:], s[1:]), "shape"), (lambda s: s, "two arrays"), (lambda s: (s, s + np.inf), "finite")],
+    [
+        (lambda s: (s * np.nan, s + 1), "finite"),
+        (lambda s: (s[1:], s[1:]), "shape"),
+        (lambda s: s, "two arrays"),
+        (lambda s: (s, s + np.inf), "finite"),
+    ],
 )
 def test_a_broken_objective_is_refused(result, cause, engine):
     with pytest.raises(ValueError, match=cause):

@@ -49,7 +49,10 @@ def test_feature_fractions():
     assert max(len(set(tree.feature)) for tree in by_node.trees) > 4
 
 
-@pytest.mark.parametrize("params", [{"subsample": 0.5}, {"boosting": "goss", "learning_rate": 0.5}, {"colsample_bytree": 0.5}, {"boosting": "dart"}])
+@pytest.mark.parametrize(
+    "params",
+    [{"subsample": 0.5}, {"boosting": "goss", "learning_rate": 0.5}, {"colsample_bytree": 0.5}, {"boosting": "dart"}],
+)
 def test_the_seed_decides_every_draw(params):
     X, y = mixed()
     assert same_trees(fit(X, y, seed=1, **params), fit(X, y, seed=1, **params))

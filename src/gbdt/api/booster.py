@@ -69,9 +69,7 @@ class Booster:
 
     def _training(self) -> Session:
         if self.train_set is None:
-            raise ValueError(
-                "this Booster has no training set: pass one to update(), or keep_training_booster=True"
-            )
+            raise ValueError("this Booster has no training set: pass one to update(), or keep_training_booster=True")
         return self._session or self._begin(self.train_set, self._model, 0)
 
     def _rewind(self, n_rounds: int) -> None:

@@ -75,20 +75,14 @@ def cv(
         by_fold = []
         for booster in model.boosters:
             booster.update()
-            by_fold.append(
-                (booster.eval_train(feval) if eval_train_metric else []) + booster.eval_valid(feval)
-            )
+            by_fold.append((booster.eval_train(feval) if eval_train_metric else []) + booster.eval_valid(feval))
         values = np.array([[result[2] for result in results] for results in by_fold])
         summary = zip(by_fold[0], values.mean(axis=0).tolist(), values.std(axis=0).tolist())
-        return [
-            (name, metric, mean, higher, deviation) for (name, metric, _, higher), mean, deviation in summary
-        ]
+        return [(name, metric, mean, higher, deviation) for (name, metric, _, higher), mean, deviation in summary]
 
     history: dict[str, Any] = {}
     first = base.n_rounds if base else 0
-    best, _ = run_rounds(
-        model, one_round, params, parsed, first, [record_evaluation(history), *(callbacks or [])]
-    )
+    best, _ = run_rounds(model, one_round, params, parsed, first, [record_evaluation(history), *(callbacks or [])])
     for booster in model.boosters if best else ():
         if parsed.boosting == "dart":
             booster._rewind(best)
@@ -118,13 +112,9 @@ def make_folds(
     if stratified and (
         two_or_more or (params.objective in ("custom", "cross_entropy") and np.isin(label, (0, 1)).all())
     ):
-        rows = rows[
-            label[rows].argsort(kind="stable")
-        ]  # class by class; dealing them out then balances the folds
+        rows = rows[label[rows].argsort(kind="stable")]  # class by class; dealing them out then balances the folds
         fold = np.arange(len(rows)) % nfold
-        fold = fold[
-            np.lexsort((fold, label[rows]))
-        ]  # the same shares, but in runs, which matters without shuffling
+        fold = fold[np.lexsort((fold, label[rows]))]  # the same shares, but in runs, which matters without shuffling
     else:
         fold = np.arange(len(rows)) * nfold // len(rows)
     return [(rows[fold != k], rows[fold == k]) for k in range(nfold)]

@@ -92,11 +92,7 @@ class Dataset:
 
     def _named_table(self) -> Table:
         table, names = (self._parent or self)._table(), self._names()
-        return (
-            table._replace(names=names)
-            if table.names is None and len(names or ()) == table.shape[1]
-            else table
-        )
+        return table._replace(names=names) if table.names is None and len(names or ()) == table.shape[1] else table
 
     def _matrix(self, schema: Schema) -> Matrix:
         owner = self._parent or self
@@ -114,9 +110,7 @@ class Dataset:
     def _cells(self) -> int:
         table = (self._parent or self)._table()
         stored = table.matrix.nnz if table.matrix is not None and is_sparse(table.matrix) else None
-        return (
-            self.num_data() * table.shape[1] if stored is None else stored * self.num_data() // table.shape[0]
-        )
+        return self.num_data() * table.shape[1] if stored is None else stored * self.num_data() // table.shape[0]
 
     def _binned(self, schema: Schema, params: Params, present: Array | None, threads: int) -> Binned:
         key = schema, binning_key(params, self.num_data()), checksum(present)
@@ -162,12 +156,7 @@ class Dataset:
         subset.params = canonical(self.params) | canonical(params)
         for name in FIELDS:
             if (values := self.get_field(name)) is not None:
-                if (
-                    name == "init_score"
-                    and values.ndim == 1
-                    and len(values) % n_rows == 0
-                    and len(values) > n_rows
-                ):
+                if name == "init_score" and values.ndim == 1 and len(values) % n_rows == 0 and len(values) > n_rows:
                     values = values.reshape(-1, n_rows).T  # flat means class by class
                 if len(values) != n_rows:
                     raise ValueError(f"{name} has {len(values)} values, but the data has {n_rows} rows")
@@ -183,9 +172,7 @@ class Dataset:
     def feature_num_bin(self, feature: int | str) -> int:
         """The feature's bins in the latest training, or else under this Dataset's own parameters."""
         schema = self._schema(params := self._own_params())
-        binned = (
-            self._cache["binned"][2] if "binned" in self._cache else self._binned(schema, params, None, 0)
-        )
+        binned = self._cache["binned"][2] if "binned" in self._cache else self._binned(schema, params, None, 0)
         return binned.data.bins[schema.index(feature)].size
 
     def get_field(self, field_name: str) -> Any:
@@ -193,11 +180,7 @@ class Dataset:
         if field_name not in FIELDS:
             raise ValueError(f"a Dataset's fields are {', '.join(FIELDS)}, not {field_name!r}")
         raw = getattr(self, field_name)
-        return (
-            None
-            if raw is None
-            else self._cached(field_name, raw, None, lambda: read_numbers(raw, field_name))
-        )
+        return None if raw is None else self._cached(field_name, raw, None, lambda: read_numbers(raw, field_name))
 
     def set_field(self, field_name: str, data: Any) -> "Dataset":
         self.get_field(field_name)

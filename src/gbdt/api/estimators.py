@@ -56,7 +56,7 @@ class GBDTModel(BaseEstimator):
         **kwargs: Any,
     ) -> None:
         given = locals()
-        vars(self).update({name: given[name] for name in ARGUMENTS})
+        self.__dict__.update({name: given[name] for name in ARGUMENTS})
         self._keywords: list[str] = []
         self.set_params(**kwargs)
 
@@ -64,7 +64,7 @@ class GBDTModel(BaseEstimator):
         return super().get_params(deep) | {name: getattr(self, name) for name in self._keywords}
 
     def set_params(self, **params: Any) -> "GBDTModel":
-        vars(self).update(params)
+        self.__dict__.update(params)
         self._keywords = [*self._keywords, *sorted(params.keys() - self.get_params().keys())]
         return self
 
@@ -79,10 +79,8 @@ class GBDTModel(BaseEstimator):
         state = given.get("random_state")
         if isinstance(state, np.random.RandomState | np.random.Generator):
             given["random_state"] = int(state.random() * 2**31)
-        unchanged = {name for name, default in ARGUMENTS.items() if np.array_equal(given.get(name), default)}
-        return canonical(
-            {n: v for n, v in given.items() if n not in unchanged | {"class_weight", "importance_type"}}
-        )
+        unchanged = {name for name, default in ARGUMENTS.items() if np.array_equal(given.get(name, default), default)}
+        return canonical({n: v for n, v in given.items() if n not in unchanged | {"class_weight", "importance_type"}})
 
     def _learn_labels(self, y: Any, settings: dict[str, Any]) -> None:
         """Note what the labels mean, and complete the settings to suit them."""
@@ -116,11 +114,7 @@ class GBDTModel(BaseEstimator):
         self._learn_labels(labels, settings)
         wanted = list(eval_metric) if isinstance(eval_metric, list | tuple) else [eval_metric]
         if named := [self._metric(each) for each in wanted if isinstance(each, str)]:
-            own = (
-                "none"
-                if callable(objective := settings.get("objective", "regression"))
-                else own_metric(objective)
-            )
+            own = "none" if callable(objective := settings.get("objective", "regression")) else own_metric(objective)
             settings["metric"] = [m for m in [*named, *settings.get("metric", [own])] if m != "none"]
         if callable(settings.get("objective")):
             settings["objective"] = _for_datasets(settings["objective"])
@@ -135,9 +129,7 @@ class GBDTModel(BaseEstimator):
             )
             same = X_valid is X and y_valid is y
             valid_sets.append(
-                train_set
-                if same
-                else self._dataset(X_valid, _one_column(y_valid), weight, by_class, init_score=init)
+                train_set if same else self._dataset(X_valid, _one_column(y_valid), weight, by_class, init_score=init)
             )
         feval = [_for_datasets(each) for each in wanted if callable(each)]
         self._booster = train(
@@ -145,7 +137,7 @@ class GBDTModel(BaseEstimator):
             init_model=init_model, callbacks=callbacks,
         )  # fmt: skip
         self.n_features_in_ = self._booster.num_feature()
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if columns := self._booster._model.schema.columns:
             self.feature_names_in_ = np.array(columns, object)
         return self
@@ -170,13 +162,9 @@ class GBDTModel(BaseEstimator):
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        running = {
-            name: vars(self)[name] for name in ("engine", "n_jobs") if vars(self).get(name) is not None
-        }
+        running = {name: vars(self)[name] for name in ("engine", "n_jobs") if vars(self).get(name) is not None}
         kwargs = {n: v for n, v in running.items() if NAMES[n] not in map(NAMES.get, kwargs)} | kwargs
-        return booster.predict(
-            table, start_iteration, num_iteration, raw_score, pred_leaf, pred_contrib, **kwargs
-        )
+        return booster.predict(table, start_iteration, num_iteration, raw_score, pred_leaf, pred_contrib, **kwargs)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_booster")
@@ -199,14 +187,10 @@ class GBDTModel(BaseEstimator):
     feature_name_ = property(lambda self: self.booster_.feature_name())
     n_features_ = property(lambda self: self.booster_.num_feature())
     n_estimators_ = n_iter_ = property(lambda self: self.booster_.current_iteration())
-    objective_ = property(
-        lambda self: vars(self).get("objective") or self.booster_._model.objective.split(" ")[0]
-    )
+    objective_ = property(lambda self: vars(self).get("objective") or self.booster_._model.objective.split(" ")[0])
 
 
-ARGUMENTS = {
-    name: each.default for name, each in inspect.signature(GBDTModel).parameters.items() if name != "kwargs"
-}
+ARGUMENTS = {name: each.default for name, each in inspect.signature(GBDTModel).parameters.items() if name != "kwargs"}
 
 
 class GBDTRegressor(RegressorMixin, GBDTModel):
@@ -236,9 +220,7 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
     def _metric(self, name: str) -> str:
         """As in LightGBM, "logloss" and "error" and their two long forms follow the number of classes."""
         short = name.removeprefix("binary_").removeprefix("multi_")
-        return (
-            f"{'binary' if self._one_score else 'multi'}_{short}" if short in ("logloss", "error") else name
-        )
+        return f"{'binary' if self._one_score else 'multi'}_{short}" if short in ("logloss", "error") else name
 
     def _dataset(self, X: Any, y: Any, weight: Any, class_weight: Any, **fields: Any) -> Dataset:
         codes, weight = _encoded(self.classes_, y, weight, class_weight)
@@ -249,9 +231,7 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
         pred_leaf: bool = False, pred_contrib: bool = False, validate_features: bool = False, **kwargs: Any,
     ) -> Any:  # fmt: skip
         """Probabilities, (rows, classes). A model with your own objective has none: ask for `raw_score`."""
-        result = super().predict(
-            X, raw_score, start_iteration, num_iteration, pred_leaf, pred_contrib, **kwargs
-        )
+        result = super().predict(X, raw_score, start_iteration, num_iteration, pred_leaf, pred_contrib, **kwargs)
         if raw_score or pred_leaf or pred_contrib:
             return result
         if not self.booster_._model.objective:
@@ -299,9 +279,7 @@ def _encoded(classes: Array, y: Any, weight: Any, class_weight: Any) -> tuple[Ar
         ("class_weight key", class_weight if isinstance(class_weight, dict) else ()),
     ):
         if strangers := [value for value in values if value not in index]:
-            raise ValueError(
-                f"the {what} {strangers[0]!r} is not among the training classes {list(index)[:10]}"
-            )
+            raise ValueError(f"the {what} {strangers[0]!r} is not among the training classes {list(index)[:10]}")
     codes = np.array([index[label] for label in distinct.tolist()], np.intp)[inverse]
     if class_weight is not None:
         weight = np.ones(len(codes)) if weight is None else read_numbers(weight, "weight")
@@ -313,9 +291,7 @@ def _encoded(classes: Array, y: Any, weight: Any, class_weight: Any) -> tuple[Ar
             counts = np.bincount(codes, weight > 0, len(index))
             by_class = counts.sum() / (np.count_nonzero(counts) * counts.clip(1))
         else:
-            raise ValueError(
-                f"class_weight must be a dictionary, 'balanced' or None, not {class_weight!r}"
-            )
+            raise ValueError(f"class_weight must be a dictionary, 'balanced' or None, not {class_weight!r}")
         weight = weight * by_class[codes]
     return codes, weight
 
@@ -352,6 +328,4 @@ def _entry(collection: Any, index: int) -> Any:
 def _for_datasets(function: Callable[..., Any]) -> Callable[[Array, Dataset], Any]:
     """From `f(y_true, y_pred[, weight[, group]])` to the form that `train` calls."""
     count = len(inspect.signature(function).parameters)
-    return lambda scores, data: function(
-        *(data.get_label(), scores, data.get_weight(), None)[: max(count, 2)]
-    )
+    return lambda scores, data: function(*(data.get_label(), scores, data.get_weight(), None)[: max(count, 2)])

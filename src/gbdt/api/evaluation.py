@@ -22,17 +22,9 @@ class Evaluator:
         self.metrics = [] if "none" in names else list(names)
         for metric in self.metrics:
             if metric.startswith("multi_") != (params.num_class > 1):
-                raise ValueError(
-                    f"the metric {metric} does not suit a model with num_class={params.num_class}"
-                )
+                raise ValueError(f"the metric {metric} does not suit a model with num_class={params.num_class}")
             try:
-                kind = (
-                    "binary"
-                    if metric in metrics.FOR_TWO_CLASSES
-                    else "multiclass"
-                    if "multi_" in metric
-                    else metric
-                )
+                kind = "binary" if metric in metrics.FOR_TWO_CLASSES else "multiclass" if "multi_" in metric else metric
                 for_objective(targets.label, kind, params.num_class)
             except ValueError as error:
                 raise ValueError(f"the metric {metric} does not suit the labels of {name}: {error}") from None

@@ -75,10 +75,16 @@ def plot_importance(
         raise ValueError("no feature is used in any split, so there is nothing to plot")
     ax = _axes(ax, figsize or (6.4, min(max(3, 1.2 + 0.22 * len(order)), 200)), dpi)
     bars = ax.barh(np.arange(len(order)), values[order], height=height, **{"color": BLUE} | kwargs)
-    ax.bar_label(bars, [str(v) if kind == "split" or precision is None else f"{v:.{precision}f}" for v in values[order]], padding=3)
+    ax.bar_label(
+        bars,
+        [str(v) if kind == "split" or precision is None else f"{v:.{precision}f}" for v in values[order]],
+        padding=3,
+    )
     ax.set_yticks(np.arange(len(order)), [printable(model.schema.names[f]) for f in order], **literal_text())
     limits = xlim or (0, 1.25 * values.max() or 1), ylim or (-1, len(order))
-    return _finish(ax, *limits, grid, title=title, xlabel=xlabel and xlabel.replace("@importance_type@", kind), ylabel=ylabel)
+    return _finish(
+        ax, *limits, grid, title=title, xlabel=xlabel and xlabel.replace("@importance_type@", kind), ylabel=ylabel
+    )
 
 
 def plot_metric(
@@ -95,11 +101,15 @@ def plot_metric(
     names = list(dataset_names or history)
     metric = metric or next(iter(next(iter(history.values()))))
     if absent := [name for name in names if metric not in history.get(name, {})]:
-        raise ValueError(f"there is no {metric!r} for {absent[0]!r}: the history has { {n: list(m) for n, m in history.items()} }")
+        raise ValueError(
+            f"there is no {metric!r} for {absent[0]!r}: the history has { {n: list(m) for n, m in history.items()} }"
+        )
     ax, lines = _axes(ax, figsize, dpi), []
     for i, name in enumerate(names):
         color, style = (BLUE, ORANGE, GREEN, RED, GREY)[i % 5], ("-", "--", "-.", ":")[i % 4]
         lines += ax.plot(history[name][metric], color=color, linestyle=style, label=name)
     for text in ax.legend(lines, [printable(name) for name in names]).get_texts():
         text.set(**literal_text())
-    return _finish(ax, xlim, ylim, grid, title=title, xlabel=xlabel, ylabel=ylabel and ylabel.replace("@metric@", metric))
+    return _finish(
+        ax, xlim, ylim, grid, title=title, xlabel=xlabel, ylabel=ylabel and ylabel.replace("@metric@", metric)
+    )

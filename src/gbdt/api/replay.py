@@ -60,7 +60,7 @@ def by_hand(params: dict[str, Any], train_set: Any, gain: GainFunction | None = 
     `.G`, `.H` and `.count`, with one entry for each candidate.
     """
     settings, dataset = canonical(params) | {"num_iterations": 1, "early_stopping_round": 0}, _as_dataset(train_set)
-    objective = settings["objective"] if callable(settings.get("objective")) else None
+    objective: Any = settings["objective"] if callable(settings.get("objective")) else None
     return replay(train(settings, dataset), dataset, objective).by_hand(gain=gain)
 
 

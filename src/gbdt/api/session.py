@@ -9,6 +9,7 @@ from gbdt import assembly
 from gbdt.api.dataset import Dataset
 from gbdt.api.evaluation import Evaluator, Feval
 from gbdt.arrays import Array
+from gbdt.booster import Ensemble
 from gbdt.callback import Result
 from gbdt.compat.model import Model, Stage, link, objective_text
 from gbdt.compat.parameters import canonical, parse_params
@@ -31,9 +32,7 @@ class Watched:
 
 
 class Session:
-    def __init__(
-        self, settings: dict[str, Any], train_set: Dataset, base: Model | None, planned_rounds: int
-    ) -> None:
+    def __init__(self, settings: dict[str, Any], train_set: Dataset, base: Model | None, planned_rounds: int) -> None:
         """`settings` are canonical parameters. Training continues `base`, which is left as it is."""
         if not isinstance(train_set, Dataset):
             raise TypeError(f"train_set must be a gbdt.Dataset, not {type(train_set).__name__}")
@@ -62,6 +61,11 @@ class Session:
             [*(stage for stage in (base.stages if base else []) if stage.first_round < first), self.stage],
         )
 
+    @property
+    def scored(self) -> list[Ensemble | Watched]:
+        """All that have an engine and running scores."""
+        return [self.ensemble, *self.watched]
+
     def objective(self) -> Any:
         function = self.settings.get("objective")
         bound = (lambda scores: function(scores, self.train_set)) if callable(function) else None
@@ -76,9 +80,7 @@ class Session:
             raise ValueError(f"validation set {name!r}: {error}") from None
         start = np.zeros(self.params.num_class) if self.model.trees else self.start
         scores = assembly.scores_of(self.model.trees, start, lambda: matrix, targets, self.params)
-        engine = assembly.make_engine(
-            encode_table(matrix, self.train.binned.data.bins, self.threads), self.threads
-        )
+        engine = assembly.make_engine(encode_table(matrix, self.train.binned.data.bins, self.threads), self.threads)
         self.watched.append(Watched(Evaluator(name, dataset, targets, self.params), engine, scores))
 
     def change(self, changes: dict[str, Any]) -> None:
@@ -88,9 +90,7 @@ class Session:
         differing = {name: value for name, value in vars(params).items() if value != getattr(old, name)}
         fixed = [name for name in differing if name in FIXED]
         if fixed or ("objective" in differing and params.objective != "custom"):
-            raise ValueError(
-                f"{[*fixed, 'objective'][0]} cannot change during training: continue with init_model"
-            )
+            raise ValueError(f"{[*fixed, 'objective'][0]} cannot change during training: continue with init_model")
         self.settings, self.params, self.ensemble.params = settings, params, params
         self.ensemble.objective = self.objective()
         if differing.keys() == {"learning_rate"}:  # the usual schedule, which leaves the finder as it is
@@ -123,12 +123,10 @@ class Session:
     def reconsider_engine(self) -> None:
         """A run that `auto` began on NumPy moves to Numba if it turns out long. The model cannot tell."""
         data = self.train.binned.data
-        self.threads = assembly.training_threads(
-            self.params, data.n_rows, self.train_set._cells(), rounds_done=1
-        )
+        self.threads = assembly.training_threads(self.params, data.n_rows, self.train_set._cells(), rounds_done=1)
         if self.threads:
             self.ensemble.slots = assembly.make_slots(self.train, self.params, self.threads)
-            for user in self.ensemble, *self.watched:
+            for user in self.scored:
                 user.engine = assembly.make_engine(user.engine.data, self.threads)
 
     def fall_back_to_average(self, unsplit: Array) -> None:
@@ -136,7 +134,7 @@ class Session:
         if not self.params.boost_from_average and self.train.targets.init_score is None:
             self.start = self.ensemble.objective.start_score(*self.train.targets.counted()) * unsplit
             self.stage.start_score = self.start.tolist()
-            for user in self.ensemble, *self.watched:
+            for user in self.scored:
                 user.scores += self.start[:, None]
 
     def publish(self, reweighted: list[int]) -> None:
@@ -144,9 +142,7 @@ class Session:
         scheme, trees, size = self.ensemble.scheme, self.model.trees, self.params.num_class
         for i in [*reweighted, *range(self.model.n_rounds - self.first_round, len(scheme.trees))]:
             at, start = (self.first_round + i) * size, self.start * (i == 0)
-            trees[at : at + size] = [
-                tree.scaled(scheme.weights[i], s) for tree, s in zip(scheme.trees[i], start)
-            ]
+            trees[at : at + size] = [tree.scaled(scheme.weights[i], s) for tree, s in zip(scheme.trees[i], start)]
             if isinstance(scheme, Dart) and i == len(self.stage.drops):
                 self.stage.drops.append(list(scheme.dropped[i]))
                 self.stage.unscaled += [tree.leaf_value.tolist() for tree in scheme.trees[i]]

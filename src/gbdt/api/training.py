@@ -45,9 +45,7 @@ def train(
     names += ["training" if each is train_set else f"valid_{i}" for i, each in enumerate(sets)][len(names) :]
     if len(set(names[: len(sets)])) < len(sets):
         raise ValueError(f"valid_names must differ from each other: {names}")
-    booster = new_booster(
-        params, train_set, None if init_model is None else base_model(init_model), bool(sets)
-    )
+    booster = new_booster(params, train_set, None if init_model is None else base_model(init_model), bool(sets))
     session = booster._training()
     for dataset, name in zip(sets, names):
         booster.set_train_data_name(name) if dataset is train_set else booster.add_valid(dataset, name)
@@ -59,7 +57,7 @@ def train(
         booster.update()
         return (booster.eval_train(feval) if watch_training else []) + booster.eval_valid(feval)
 
-    all_callbacks = [record_evaluation(session.stage.history), *(callbacks or [])]
+    all_callbacks: list[Callback] = [record_evaluation(session.stage.history), *(callbacks or [])]
     best, results = run_rounds(booster, one_round, params, session.params, session.first_round, all_callbacks)
     if best and (not keep_training_booster or session.params.boosting == "dart"):
         booster._rewind(best)  # DART has since reweighted the best round's trees
@@ -122,8 +120,6 @@ def run_rounds(
         return stop.best_iteration + 1, stop.best_score or []
     except KeyboardInterrupt as interrupt:
         interrupt.booster = model  # type: ignore[attr-defined]
-        interrupt.add_note(
-            "The rounds already trained are in this exception's .booster: sys.last_value.booster"
-        )
+        interrupt.add_note("The rounds already trained are in this exception's .booster: sys.last_value.booster")
         raise
     return 0, results

@@ -81,9 +81,7 @@ def _pandas(series: Any) -> Column:
     pandas, dtype = sys.modules["pandas"], series.dtype
     series = series if isinstance(series, pandas.Series) else pandas.Series(series)  # an Index or a bare array
     if isinstance(dtype, pandas.CategoricalDtype):
-        return _from_codes(
-            series.array.codes, dtype.categories.tolist(), "ordered" if dtype.ordered else "category"
-        )
+        return _from_codes(series.array.codes, dtype.categories.tolist(), "ordered" if dtype.ordered else "category")
     if isinstance(dtype, pandas.ArrowDtype):
         return _arrow(series.array.__arrow_array__())
     if isinstance(dtype, pandas.DatetimeTZDtype):
@@ -137,9 +135,7 @@ def _from_codes(codes: Array, distinct: list[Any], declared: str = "") -> Column
         numbers_by_level = [value for _, value in read]
         return Column(kinds.pop() if kinds else "number", Column("", codes).decoded(numbers_by_level))
     index: dict[Level, int] = {}
-    new_codes = [
-        -1 if kind == "missing" else index.setdefault(as_level(kind, v), len(index)) for kind, v in read
-    ]
+    new_codes = [-1 if kind == "missing" else index.setdefault(as_level(kind, v), len(index)) for kind, v in read]
     return Column(declared or "text", np.array([*new_codes, -1], np.intp).take(codes), list(index))
 
 
@@ -154,9 +150,7 @@ def _read_object(value: Any) -> tuple[str, Any]:
         elif getattr(value, "tzinfo", None):
             value = value.astimezone(datetime.UTC).replace(tzinfo=None)  # type: ignore[union-attr]
         is_date = isinstance(value, datetime.date | np.datetime64)
-        return "date" if is_date else "duration", _seconds(
-            np.array([value], "M8" if is_date else "m8")
-        ).item()
+        return "date" if is_date else "duration", _seconds(np.array([value], "M8" if is_date else "m8")).item()
     if isinstance(value, numbers.Integral | np.bool_):
         return "number", value if isinstance(value, bool) else int(value)
     if isinstance(value, numbers.Real) or type(value).__name__ == "Decimal":

@@ -50,9 +50,7 @@ def _nested(tree: Tree, hook: Hook) -> Any:
     parts = _parts(tree)
     if not len(tree.feature):
         return hook({name: parts[~0][name] for name in ("leaf_value", "leaf_count")})
-    for k in reversed(
-        range(len(tree.feature))
-    ):  # children come after their parents, so no recursion is needed
+    for k in reversed(range(len(tree.feature))):  # children come after their parents, so no recursion is needed
         parts[k] |= {"left_child": hook(parts[tree.left[k]]), "right_child": hook(parts[tree.right[k]])}
     return hook(parts[0])
 
@@ -67,9 +65,7 @@ def _feature_info(info: str) -> dict[str, Any]:
 
 def dump(model: Model, importance_type: str, hook: Hook) -> dict[str, Any]:
     names, values = model.schema.names, importance(model, importance_type).astype(np.int64).tolist()
-    infos = {
-        name: hook(_feature_info(info)) for name, info in zip(names, model.feature_infos) if info != "none"
-    }
+    infos = {name: hook(_feature_info(info)) for name, info in zip(names, model.feature_infos) if info != "none"}
     trees = [
         {
             "tree_index": index,
@@ -120,8 +116,5 @@ def node_rows(model: Model) -> Iterator[dict[str, Any]]:
                 **{key: part.get(key) for key in ("split_gain", "threshold", "decision_type")},
                 "missing_direction": ("left" if part["default_left"] else "right") if is_node else None,
                 "missing_type": part.get("missing_type"),
-                **{
-                    key: part[f"{'internal' if is_node else 'leaf'}_{key}"]
-                    for key in ("value", "weight", "count")
-                },
+                **{key: part[f"{'internal' if is_node else 'leaf'}_{key}"] for key in ("value", "weight", "count")},
             }

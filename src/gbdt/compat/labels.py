@@ -27,7 +27,7 @@ def read_numbers(data: Any, what: str) -> Array:
     """A float64 array of one dimension, or of two if the data has several columns."""
     if not library(data) and not isinstance(data, np.ndarray):
         data = as_array(data, what)
-    shape = getattr(data, "shape", (0,))
+    shape: Any = getattr(data, "shape", (0,))
     if len(shape) not in (1, 2):
         raise ValueError(f"{what} must have one value for each row, but its shape is {shape}")
     table = read_table(data) if len(shape) == 2 else None
@@ -36,15 +36,9 @@ def read_numbers(data: Any, what: str) -> Array:
         numbers = parse_numbers(column.levels)
         if numbers is None or column.kind in ("date", "duration"):
             found = f"text such as {list(column.levels[:3])}" if column.is_coded else f"{column.kind}s"
-            hint = (
-                ": number the classes from 0, or use GBDTClassifier"
-                if column.is_coded and what == "label"
-                else ""
-            )
+            hint = ": number the classes from 0, or use GBDTClassifier" if column.is_coded and what == "label" else ""
             raise ValueError(f"{what} must be numbers, not {found}{hint}")
-        result.append(
-            column.decoded(numbers) if column.is_coded else column.values.astype(np.float64, copy=False)
-        )
+        result.append(column.decoded(numbers) if column.is_coded else column.values.astype(np.float64, copy=False))
     return np.ascontiguousarray(result[0]) if len(result) == 1 else np.array(result).T
 
 
@@ -57,9 +51,7 @@ def check_targets(
         raise ValueError("the data has no rows")
     for what, values in ("label", label), ("weight", weight):
         if values is not None and values.shape != (n_rows,):
-            raise ValueError(
-                f"{what} has shape {values.shape}, but the data has {n_rows} rows and needs one for each"
-            )
+            raise ValueError(f"{what} has shape {values.shape}, but the data has {n_rows} rows and needs one for each")
     present = None
     if weight is not None:
         _refuse("weight", weight, np.isfinite(weight) & (weight >= 0), "finite and not negative")
@@ -71,9 +63,7 @@ def check_targets(
     _refuse("label", label, np.isfinite(label), "finite, and not missing")
     if init_score is not None:
         if init_score.shape not in ((n_rows, params.num_class), (n_rows * params.num_class,)):
-            raise ValueError(
-                f"init_score has shape {init_score.shape}, but needs ({n_rows}, {params.num_class})"
-            )
+            raise ValueError(f"init_score has shape {init_score.shape}, but needs ({n_rows}, {params.num_class})")
         init_score = np.ascontiguousarray(init_score.T.reshape(params.num_class, n_rows))
         _refuse("init_score", init_score.ravel(), np.isfinite(init_score.ravel()), "finite")
     return Targets(for_objective(label, params.objective, params.num_class), weight, init_score, present)
@@ -111,6 +101,4 @@ def _refuse(what: str, values: Array, valid: Array, rule: str) -> None:
 
 def _some(values: Array) -> str:
     distinct = np.unique(values)
-    return ", ".join("NaN" if v != v else f"{v:g}" for v in distinct[:6]) + (
-        ", ..." if len(distinct) > 6 else ""
-    )
+    return ", ".join("NaN" if v != v else f"{v:g}" for v in distinct[:6]) + (", ..." if len(distinct) > 6 else "")

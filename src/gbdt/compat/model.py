@@ -24,9 +24,7 @@ class Stage:
     fingerprint: str
     start_score: list[float]  # for each class; zeros unless the stage began the model
     changes: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # from this round, these params
-    drops: list[list[int]] = field(
-        default_factory=list
-    )  # DART: what each round hid, counted from first_round
+    drops: list[list[int]] = field(default_factory=list)  # DART: what each round hid, counted from first_round
     unscaled: list[list[float]] = field(default_factory=list)  # DART: each tree's leaves before any weight
     history: History = field(default_factory=dict)
 

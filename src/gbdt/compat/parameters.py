@@ -160,9 +160,7 @@ def _value(name: str, key: str, raw: Any) -> Any:
     if name == "bin_edges":
         if not isinstance(raw, Mapping):
             raise TypeError("bin_edges must be a dictionary from a feature's index or name to its edges")
-        return {
-            feature_list([f])[0]: [_scalar(float, key, e) for e in _items(edges)] for f, edges in raw.items()
-        }
+        return {feature_list([f])[0]: [_scalar(float, key, e) for e in _items(edges)] for f, edges in raw.items()}
     default = FIELDS[name].default
     if default == ():
         return tuple(_scalar(int, key, item) for item in _items(raw))
@@ -177,9 +175,7 @@ def feature_list(raw: Any) -> Any:
         if raw == "auto":
             return None
         return (
-            tuple(int(i) if i.isdigit() else i for i in _items(raw))
-            if raw[:5] != "name:"
-            else tuple(_items(raw[5:]))
+            tuple(int(i) if i.isdigit() else i for i in _items(raw)) if raw[:5] != "name:" else tuple(_items(raw[5:]))
         )
     if any(isinstance(item, bool | np.bool_) for item in _items(raw)):
         raise TypeError("give categorical_feature as indexes or names, not as a mask of booleans")
@@ -192,11 +188,7 @@ def _items(raw: Any) -> list[Any]:
     if isinstance(raw, Mapping):
         raise TypeError(f"expected a list with one entry for each feature, not the dictionary {raw!r}")
     return (
-        sorted(raw, key=str)
-        if isinstance(raw, set | frozenset)
-        else list(raw)
-        if isinstance(raw, Iterable)
-        else [raw]
+        sorted(raw, key=str) if isinstance(raw, set | frozenset) else list(raw) if isinstance(raw, Iterable) else [raw]
     )
 
 

@@ -71,9 +71,7 @@ def _model(text: str) -> Model:
     _check(all(map(FEATURE_INFO.fullmatch, infos)), "its feature_infos are invalid")
     _check(0 < num_class == int(header["num_class"]) <= MAX_CLASSES, "its number of classes is invalid")
     _check(len(blocks) % num_class == 0, "its last round lacks some trees")
-    _check(
-        "tree_sizes" not in header or len(header["tree_sizes"].split()) == len(blocks), "trees are missing"
-    )
+    _check("tree_sizes" not in header or len(header["tree_sizes"].split()) == len(blocks), "trees are missing")
     try:
         link(objective := header.get("objective", ""))
     except ValueError as error:
@@ -89,16 +87,12 @@ def _model(text: str) -> Model:
     else:
         rest = _lightgbm_record(tail, names, infos, levels or [], trees)
     _check_schema(rest["schema"], len(names))
-    return Model(
-        trees, num_class, objective, feature_infos=infos, average_output="average_output" in header, **rest
-    )
+    return Model(trees, num_class, objective, feature_infos=infos, average_output="average_output" in header, **rest)
 
 
 def _record(record: dict[str, Any]) -> dict[str, Any]:
     if record["version"] != FORMAT_VERSION:
-        raise UnsupportedModel(
-            f"the model file has format version {record['version']!r:.20}: upgrade gbdt to read it"
-        )
+        raise UnsupportedModel(f"the model file has format version {record['version']!r:.20}: upgrade gbdt to read it")
     schema = record["schema"]
     for name in "levels", "times":
         schema[name] = {int(feature): value for feature, value in schema[name].items()}
@@ -123,9 +117,7 @@ def _params(saved: dict[str, Any]) -> dict[str, Any]:
     return params
 
 
-def _lightgbm_record(
-    tail: str, names: list[str], infos: list[str], levels: Any, trees: list[Tree]
-) -> dict[str, Any]:
+def _lightgbm_record(tail: str, names: list[str], infos: list[str], levels: Any, trees: list[Tree]) -> dict[str, Any]:
     """Keeps the parameters that we know, and those that we lack if they were in use."""
     lines = tail.partition("\nparameters:\n")[2].partition("end of parameters")[0].split("\n")
     written = dict(line[1:-1].partition(": ")[::2] for line in lines if line)
@@ -141,9 +133,7 @@ def _lightgbm_record(
     params.pop("seed", None)  # LightGBM writes 0 for "none", and writes the seeds derived from it anyway
     categorical = {f for f, info in enumerate(infos) if info != "none" and not info.startswith("[")}
     categorical |= {int(tree.feature[node]) for tree in trees for node in tree.categories}
-    categorical |= {
-        f for f in params.pop("categorical_feature", None) or () if isinstance(f, int) and f < len(names)
-    }
+    categorical |= {f for f in params.pop("categorical_feature", None) or () if isinstance(f, int) and f < len(names)}
     by_position = all(name in (f"Column_{f}", str(f)) for f, name in enumerate(names))
     schema = Schema(names, None if by_position else names, sorted(categorical), lightgbm_levels=levels)
     return {"schema": schema, "params": _params(params)}
@@ -151,9 +141,7 @@ def _lightgbm_record(
 
 def _check_schema(schema: Schema, n_features: int) -> None:
     for names in schema.names, schema.names if schema.columns is None else schema.columns:
-        sound = (
-            isinstance(names, list) and len(names) == n_features and all(type(name) is str for name in names)
-        )
+        sound = isinstance(names, list) and len(names) == n_features and all(type(name) is str for name in names)
         _check(sound, "its feature names are invalid")
     features = [*schema.categorical, *schema.levels, *schema.times]
     _check(all(type(f) is int and 0 <= f < n_features for f in features), "a feature index is out of range")
@@ -172,9 +160,7 @@ def _tree(block: str, index: int, n_features: int) -> Tree:
         words = fields[name].split() if required and length else fields.get(name, "").split()
         if not words and not required:
             return np.zeros(length, kind)
-        _check(
-            len(words) == length, f"tree {index} has {len(words)} entries in {name}, where it needs {length}"
-        )
+        _check(len(words) == length, f"tree {index} has {len(words)} entries in {name}, where it needs {length}")
         return np.array(words, kind)
 
     _check(block.partition("\n")[0] == str(index), f"tree {index} is missing")
@@ -196,9 +182,7 @@ def _tree(block: str, index: int, n_features: int) -> Tree:
     _check(((children < 0) | (children > np.tile(np.arange(n), 2))).all(), f"tree {index} has a cycle")
     _check(((feature >= 0) & (feature < n_features)).all(), f"tree {index} splits on a feature out of range")
     _check(((kind >= 0) & (kind < 12)).all(), f"tree {index} has an invalid decision_type")
-    _check(
-        np.isfinite(leaf_value).all() and not np.isnan(threshold).any(), f"tree {index} has an invalid number"
-    )
+    _check(np.isfinite(leaf_value).all() and not np.isnan(threshold).any(), f"tree {index} has an invalid number")
 
     categories, nodes = {}, (kind & 1).nonzero()[0]
     _check(int(fields["num_cat"]) == len(nodes), f"tree {index} has a wrong num_cat")

@@ -82,9 +82,7 @@ class Schema:
             extra = f"; it has {others[:10]}, which the model does not know" if others else ""
             raise ValueError(f"the data lacks the columns {missing[:10]}{extra}")
         if table.shape[1] != len(self.names):
-            raise ValueError(
-                f"the data has {table.shape[1]} features, but the model expects {len(self.names)}"
-            )
+            raise ValueError(f"the data has {table.shape[1]} features, but the model expects {len(self.names)}")
         return list(range(len(self.names)))
 
     def levels_in(self, table: Table | None) -> dict[int, list[Level]]:
@@ -112,11 +110,7 @@ class Schema:
         if levels is not None:
             column, code = column.coded(), {level: i for i, level in enumerate(levels)}
             given = column.used_levels()
-            if (
-                given
-                and levels
-                and {isinstance(v, str) for v in given}.isdisjoint(isinstance(v, str) for v in levels)
-            ):
+            if given and levels and {isinstance(v, str) for v in given}.isdisjoint(isinstance(v, str) for v in levels):
                 raise ValueError(
                     f"column {name!r} has categories like {levels[0]!r} in the model, but values like "
                     f"{given[0]!r} here. Categories are matched by value"
@@ -129,9 +123,7 @@ class Schema:
                 return column.decoded(numbers or [])
         elif column.kind == expected or np.isnan(column.values).all():
             return column.values
-        raise ValueError(
-            f"column {name!r} holds {expected} values in the model, but {column.kind} values here"
-        )
+        raise ValueError(f"column {name!r} holds {expected} values in the model, but {column.kind} values here")
 
     def _whole_codes(self, matrix: Matrix) -> Matrix:
         """2.5 is no category that was seen, so it is missing. LightGBM's own models read it as 2."""
@@ -156,9 +148,7 @@ class Schema:
         return replace(self, levels=levels)
 
 
-def learn_schema(
-    table: Table, names: Sequence[Any] | None, categorical: Sequence[int | str] | None
-) -> Schema:
+def learn_schema(table: Table, names: Sequence[Any] | None, categorical: Sequence[int | str] | None) -> Schema:
     """The schema of a training table. With `categorical` None, its text and unordered category columns are."""
     n_features = table.shape[1]
     if not n_features:

@@ -32,9 +32,7 @@ def is_sparse(matrix: Matrix) -> bool:
 
 def read_table(data: Any) -> Table:
     if isinstance(data, str | bytes | os.PathLike):
-        raise TypeError(
-            f"data is a file path, {data!r}: read it first, for example with pandas.read_csv(path)"
-        )
+        raise TypeError(f"data is a file path, {data!r}: read it first, for example with pandas.read_csv(path)")
     source = library(data)
     if type(data).__name__ == "LazyFrame":
         raise TypeError("data is a lazy frame: call .collect() on it first")
@@ -59,9 +57,7 @@ def read_table(data: Any) -> Table:
     if source == "pyarrow":
         return Table(data.shape, data.column_names, data.column)
     array = np.ma.array(np.asarray(data), mask=data.mask) if np.ma.isMaskedArray(data) else np.asarray(data)
-    return Table(
-        array.shape, None, lambda j: array[:, j], _floats(array) if array.dtype.kind in "biuf" else None
-    )
+    return Table(array.shape, None, lambda j: array[:, j], _floats(array) if array.dtype.kind in "biuf" else None)
 
 
 def as_array(data: Any, what: str) -> Array:

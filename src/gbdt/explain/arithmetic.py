@@ -60,14 +60,19 @@ class Arithmetic(PictureView):
         blocks: list[Block] = [
             Title(f"{self.title}: the arithmetic"),
             *self.remarks,
-            f"Summed over its {node.count:,} rows, the gradients give G = {exact(node.G)} and the Hessians H = {exact(node.H)}.",
+            f"Summed over its {node.count:,} rows, the gradients give G = {exact(node.G)} and "
+            f"the Hessians H = {exact(node.H)}.",
             Lines(self.value_lines()),
             Picture(self.draw, "The change in loss for each value of the leaf: a parabola, lowest at w*"),
         ]
         if self.children:
-            return [*blocks, f"Its split, {self.context.words.question(node.split.feature, node.split.threshold, node.split.categories)}:", Lines(self.gain_lines(*self.children))]
+            question = self.context.words.question(node.split.feature, node.split.threshold, node.split.categories)
+            return [*blocks, f"Its split, {question}:", Lines(self.gain_lines(*self.children))]
         if node.parent is None:
-            return [*blocks, f"A tree that cannot split adds nothing but the start score, so its output is {exact(self.output)}."]
+            return [
+                *blocks,
+                f"A tree that cannot split adds nothing but the start score, so its output is {exact(self.output)}.",
+            ]
         return [*blocks, *self.output_blocks()]
 
     def value_lines(self) -> list[str]:
@@ -76,22 +81,43 @@ class Arithmetic(PictureView):
             return ["H + lambda_l2 is not positive, so the parabola has no lowest point, and w = 0"]
         T, G, lines = soft_threshold(node.G, params.lambda_l1), "T(G)" if params.lambda_l1 else "G", []
         if params.lambda_l1:
-            lines += equation(G, "sign(G) * max(|G| - lambda_l1, 0)", f"{int(np.sign(node.G))} * max({exact(abs(node.G))} - {term(params.lambda_l1)}, 0)", exact(T))
+            lines += equation(
+                G,
+                "sign(G) * max(|G| - lambda_l1, 0)",
+                f"{int(np.sign(node.G))} * max({exact(abs(node.G))} - {term(params.lambda_l1)}, 0)",
+                exact(T),
+            )
         l2 = "lambda_l2" if params.lambda_l2 == self.context.params.lambda_l2 else "lambda_l2 + cat_l2"
         w = leaf_value(node.G, node.H, params)
-        lines += equation("w*", f"-{G} / (H + {l2})", f"-{term(T)} / ({exact(node.H)} + {exact(params.lambda_l2)})", exact(w))
+        lines += equation(
+            "w*", f"-{G} / (H + {l2})", f"-{term(T)} / ({exact(node.H)} + {exact(params.lambda_l2)})", exact(w)
+        )
         if params.max_delta_step > 0:
             w, before = capped_value(node.G, node.H, params), w
-            lines += equation("w ", "clip(w*, +-max_delta_step)", f"clip({exact(before)}, +-{exact(params.max_delta_step)})", exact(w))
+            lines += equation(
+                "w ", "clip(w*, +-max_delta_step)", f"clip({exact(before)}, +-{exact(params.max_delta_step)})", exact(w)
+            )
         if params.path_smooth > 0 and node.parent:
             count, before = (node.parent.split.left if node.id % 2 else node.parent.split.right).count, w
             k, w = count / params.path_smooth, smoothed_value(node.G, node.H, count, node.parent.value, params)
             lines += equation("k ", "rows / path_smooth", f"{count} / {term(params.path_smooth)}", exact(k))
-            lines += equation("w ", "(k * w + parent's w) / (k + 1)", f"({term(k)} * {term(before)} + {term(node.parent.value)}) / ({term(k)} + 1)", exact(w))
+            lines += equation(
+                "w ",
+                "(k * w + parent's w) / (k + 1)",
+                f"({term(k)} * {term(before)} + {term(node.parent.value)}) / ({term(k)} + 1)",
+                exact(w),
+            )
         if node.parent and np.isfinite(bounds := node.parent.bounds).any():
-            lines += equation("w ", "clip(w, monotone bounds)", f"clip({exact(w)}, {exact(bounds[0])}, {exact(bounds[1])})", exact(node.value))
+            lines += equation(
+                "w ",
+                "clip(w, monotone bounds)",
+                f"clip({exact(w)}, {exact(bounds[0])}, {exact(bounds[1])})",
+                exact(node.value),
+            )
         if self.value != node.value:
-            lines.append(f"w  = {exact(self.value)}, renewed: this loss sets a leaf to a quantile of its residuals y - F")
+            lines.append(
+                f"w  = {exact(self.value)}, renewed: this loss sets a leaf to a quantile of its residuals y - F"
+            )
         return lines
 
     def gain_lines(self, left: Node, right: Node) -> list[str]:
@@ -100,13 +126,19 @@ class Arithmetic(PictureView):
             return [f"gain = {exact(split.gain)}, by your own function"]
         params, constrained = split.criterion.params, isinstance(split.criterion, Constrained)
         G = "T(G)" if params.lambda_l1 else "G"
-        lines = [f"score = -(2 * {G} * w + (H + lambda_l2) * w^2)" if constrained else f"score = {G}^2 / (H + lambda_l2)"]
+        lines = [
+            f"score = -(2 * {G} * w + (H + lambda_l2) * w^2)" if constrained else f"score = {G}^2 / (H + lambda_l2)"
+        ]
         if params.lambda_l2 != own.lambda_l2:
             lines[0] += f", with cat_l2 = {exact(own.cat_l2)} added for the children"
         finder: Any = self.context.finder()
         parent = (finder.criterion if split.categories is None else finder.categorical.criterion).parent_score(node)
         scores = []
-        for name, sums, w, rules in ("left  ", split.left, left.value, params), ("right ", split.right, right.value, params), ("parent", Sums(node.G, node.H, node.count), None, own):
+        for name, sums, w, rules in (
+            ("left  ", split.left, left.value, params),
+            ("right ", split.right, right.value, params),
+            ("parent", Sums(node.G, node.H, node.count), None, own),
+        ):
             T, divisor = soft_threshold(sums.G, rules.lambda_l1), f"({exact(sums.H)} + {exact(rules.lambda_l2)})"
             if constrained and w is None:
                 scores.append(parent)
@@ -119,7 +151,12 @@ class Arithmetic(PictureView):
                 lines += equation(name, f"{term(T)}^2 / {divisor}", exact(scores[-1]))
         a, b, c = (f"({exact(s)})" if s < 0 else exact(s) for s in scores)
         lines += equation("gain  ", "left + right - parent", f"{a} + {b} - {c}", exact(split.gain))
-        return [*lines, "", f"LightGBM reports this gain, {exact(split.gain)}. The textbook formula has a factor 1/2, and gives {exact(split.gain / 2)}."]
+        return [
+            *lines,
+            "",
+            f"LightGBM reports this gain, {exact(split.gain)}. The textbook formula has a factor 1/2, "
+            f"and gives {exact(split.gain / 2)}.",
+        ]
 
     def output_blocks(self) -> list[Block]:
         name = "learning_rate" if self.shrinkage == self.context.params.learning_rate else "DART's weight"
@@ -128,7 +165,10 @@ class Arithmetic(PictureView):
             sides = [f"start score + {sides[0]}", f"{exact(self.start)} + {sides[1]}"]
         blocks: list[Block] = [Lines(equation("output", *sides, exact(self.output)))]
         if self.start:
-            blocks.append("The first tree carries the start score, which is not shrunk. That is why its leaves in a dump seem to ignore the learning rate.")
+            blocks.append(
+                "The first tree carries the start score, which is not shrunk. That is why its leaves in a "
+                "dump seem to ignore the learning rate."
+            )
         if self.final_weight is not None and not np.isclose(self.final_weight, self.shrinkage, rtol=1e-12, atol=0):
             blocks.append(f"Later DART rounds have since lowered this tree's weight to {exact(self.final_weight)}.")
         return blocks

@@ -51,7 +51,7 @@ class BinsView(PictureView):
         else:
             merged = (codes[:-1] == codes[1:]).nonzero()[0]
             lost = distinct[merged] / 2 + distinct[merged + 1] / 2
-        group = next((group for group in getattr(data, "bundles", ()) if feature in group), [])
+        group: list[int] = next((group for group in getattr(data, "bundles", ()) if feature in group), [])
         return cls(
             words.names[feature], bins.edges, categories, counts, bins.missing if bins.has_missing else None, lost,
             [words.names[f] for f in group if f != feature], _unusable(bins, counts, len(np.unique(column)), params),
@@ -60,43 +60,82 @@ class BinsView(PictureView):
 
     def blocks(self) -> list[Block]:
         params, words, bins, lost = self._params, self._words, self._bins, self.lost_thresholds
-        title = f"{self.name}: {count_of(len(self.counts), 'bin')} for {count_of(len(self._values[0]), 'distinct value')}"
+        title = (
+            f"{self.name}: {count_of(len(self.counts), 'bin')} for {count_of(len(self._values[0]), 'distinct value')}"
+        )
         blocks: list[Block] = [Title(title)]
         if self.unusable:
             blocks.append(Note(f"No tree can split on it: {self.unusable}."))
         missing = 0 if self.missing_bin is None else int(self.counts[self.missing_bin])
         if self.categories is not None:
-            blocks.append(f"Each common category has a bin. Missing, rare and unseen ones share the last ({count_of(missing, 'row')}), which always goes right.")
+            blocks.append(
+                "Each common category has a bin. Missing, rare and unseen ones share the last "
+                f"({count_of(missing, 'row')}), which always goes right."
+            )
         elif len(lost):
             shown = listed([words.value(self._feature, each) for each in lost[:5]] + [""] * (len(lost) - 5), 5)
             blocks.append(
-                f"Values that share a bin cannot be separated, so {count_of(len(lost), 'threshold is', 'thresholds are')} "
+                "Values that share a bin cannot be separated, so "
+                f"{count_of(len(lost), 'threshold is', 'thresholds are')} "
                 f"lost: {shown}. The limits are max_bin={params.max_bin} and min_data_in_bin={params.min_data_in_bin}."
             )
         else:
             blocks.append("Every value has its own bin, so no threshold is lost.")
         if self.categories is None:
-            absent = "NaN is read as 0." if bins.missing_type == "None" else "Training had no NaN. One met later follows the larger child at each split."
-            blocks.append(f"The missing bin has {count_of(missing, 'row')}. Each split learns which side it goes to." if bins.has_missing else absent)
+            absent = (
+                "NaN is read as 0."
+                if bins.missing_type == "None"
+                else "Training had no NaN. One met later follows the larger child at each split."
+            )
+            blocks.append(
+                f"The missing bin has {count_of(missing, 'row')}. Each split learns which side it goes to."
+                if bins.has_missing
+                else absent
+            )
         if self.bundle:
             blocks.append(f"EFB stores it in one column with {listed(self.bundle)}, since no row sets two of them.")
-        table = Table(["bin", self.name, "rows"], len(self.counts), lambda b: [str(b), words.bin(self._feature, bins, b), f"{self.counts[b]:,}"], most=12)
+        table = Table(
+            ["bin", self.name, "rows"],
+            len(self.counts),
+            lambda b: [str(b), words.bin(self._feature, bins, b), f"{self.counts[b]:,}"],
+            most=12,
+        )
         return [*blocks, Picture(self.draw, f"The bins of {self.name}"), table]
 
     def draw(self) -> Scene:
         scene, (distinct, counts), name = Scene(720, 196), self._values, shortened(self.name, 50)
-        if self.categories is None and 0 < len(distinct) <= 40 and np.abs(distinct).max() < 1e15 and self._feature not in {*self._words.levels, *self._words.schema.times}:
+        if (
+            self.categories is None
+            and 0 < len(distinct) <= 40
+            and np.abs(distinct).max() < 1e15
+            and self._feature not in {*self._words.levels, *self._words.schema.times}
+        ):
             pad = np.ptp(distinct) / 12 or 1
-            panel = Panel(scene, (60, 24, 640, 110), [distinct[0] - pad, distinct[-1] + pad], [0, counts.max()], "rows with each value")
+            panel = Panel(
+                scene,
+                (60, 24, 640, 110),
+                [distinct[0] - pad, distinct[-1] + pad],
+                [0, counts.max()],
+                "rows with each value",
+            )
             scene.add(*(Line(panel.points([x, x], [0, n]), BLUE, 2) for x, n in zip(distinct, counts)))
             scene.add(Dots(panel.points(distinct, counts), BLUE, 3.5))
             for cuts, color in (self.edges, GREEN), (self.lost_thresholds, RED):
                 for cut in cuts:
                     panel.rule(cut, color, color == RED)
             panel.x_axis(name)
-            scene.legend(60, 184, [("bin edge", GREEN, "line"), *([("threshold lost to merging", RED, "dash")] * bool(len(self.lost_thresholds)))])
+            scene.legend(
+                60,
+                184,
+                [
+                    ("bin edge", GREEN, "line"),
+                    *([("threshold lost to merging", RED, "dash")] * bool(len(self.lost_thresholds))),
+                ],
+            )
             return scene
-        panel = Panel(scene, (60, 24, 640, 110), [-0.5, len(self.counts) - 0.5], [0, self.counts.max()], "rows in each bin")
+        panel = Panel(
+            scene, (60, 24, 640, 110), [-0.5, len(self.counts) - 0.5], [0, self.counts.max()], "rows in each bin"
+        )
         shown = np.arange(0, len(self.counts), len(self.counts) // 1000 + 1)
         panel.bars(shown, self.counts[shown], BLUE)
         if self.missing_bin is not None and self.counts[self.missing_bin]:
@@ -111,8 +150,14 @@ def _unusable(bins: Bins, counts: Array, n_distinct: int, params: Params) -> str
         return "it has the same value in every row"
     if np.count_nonzero(counts) < 2:
         if params.mimic_lightgbm and params.feature_pre_filter:
-            return f"no bin edge leaves min_data_in_leaf={params.min_data_in_leaf} rows on both sides, so LightGBM drops it"
-        return f"all of its values share one bin, under min_data_in_bin={params.min_data_in_bin} and max_bin={params.max_bin}"
+            return (
+                f"no bin edge leaves min_data_in_leaf={params.min_data_in_leaf} rows on both "
+                "sides, so LightGBM drops it"
+            )
+        return (
+            f"all of its values share one bin, under min_data_in_bin={params.min_data_in_bin} "
+            f"and max_bin={params.max_bin}"
+        )
     missing, total = counts[bins.missing] if bins.has_missing else 0, counts.sum()
     left = np.delete(counts, bins.missing).cumsum() if bins.has_missing else counts.cumsum()
     smaller = np.minimum(sides := np.concatenate([left, left + missing]), total - sides)

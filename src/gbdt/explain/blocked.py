@@ -84,7 +84,10 @@ class Stopped(View, Sequence[Blocked]):
             Title(f"Why {self.title} stopped at {count_of(len(self), 'leaf', 'leaves')}"),
             *self.remarks,
             "Main causes: " + ", ".join(f"{name} ({count_of(n, 'leaf', 'leaves')})" for name, n in causes) + "."
-            + " no_gain means that no split would lower the loss, whatever the parameters." * ("no_gain" in dict(causes)),
+            + (
+                " no_gain means that no split would lower the loss, "
+                "whatever the parameters."
+            ) * ("no_gain" in dict(causes)),
             Table(header, len(self), lambda i: self.leaves[i].cells(), most=32),
         ]  # fmt: skip
 
@@ -118,7 +121,10 @@ def blocked(context: Context, node: Node, title: str, n_leaves: int) -> Blocked:
             needed = fewer if try_split(context, node, fewer) else needed
         split = try_split(context, node, needed)
     if split is not None:
-        view, remedy = SplitView.of(context, _with_true_counts(context, node, split)), _tightened(context, node, split, needed)
+        view, remedy = (
+            SplitView.of(context, _with_true_counts(context, node, split)),
+            _tightened(context, node, split, needed),
+        )
     else:
         loosest = replace(params, **levers)
         lost = best_lost_cut(context, node, loosest, list(range(len(context.words.names)))) if node.H > 0 else None
@@ -130,7 +136,9 @@ def blocked(context: Context, node: Node, title: str, n_leaves: int) -> Blocked:
     if n_leaves >= params.num_leaves:
         remedy["num_leaves"] = n_leaves + 1
     rules = (*remedy, *instead)
-    return Blocked(title, node.count, rules[0] if rules else "", rules, replace(view, verdict="forbidden", rules=rules), remedy)
+    return Blocked(
+        title, node.count, rules[0] if rules else "", rules, replace(view, verdict="forbidden", rules=rules), remedy
+    )
 
 
 def _with_true_counts(context: Context, node: Node, split: Split) -> Split:
@@ -154,7 +162,13 @@ def _tightened(context: Context, node: Node, split: Split, needed: dict[str, Any
     remedy, limits = dict(needed), _limits(split)
     for name in needed:
         now = getattr(context.params, name)
-        steps = [limits[name]] if name in limits else [float(f"{now / 2**k:.2g}") for k in range(1, 8)] if name in HALVED else []
+        steps = (
+            [limits[name]]
+            if name in limits
+            else [float(f"{now / 2**k:.2g}") for k in range(1, 8)]
+            if name in HALVED
+            else []
+        )
         for value in steps:
             found = try_split(context, node, remedy | {name: value})
             if found and found.feature == split.feature and np.array_equal(found.goes_left, split.goes_left):

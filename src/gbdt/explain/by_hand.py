@@ -36,7 +36,10 @@ class Forced(View):
 
     def blocks(self) -> list[Block]:
         if self.best:
-            text = f"It gains {number(self.gain)}. The grower's own choice gains {number(self.best.gain)}, so yours costs {number(self.cost)}."
+            text = (
+                f"It gains {number(self.gain)}. The grower's own choice gains {number(self.best.gain)}, "
+                f"so yours costs {number(self.cost)}."
+            )
         else:
             text = f"It gains {number(self.gain)}. The grower would not have split this leaf."
         rows = [self.split.cells(), *([self.best.cells()] if self.best else [])]
@@ -65,7 +68,9 @@ class HandTree(TreeView):
             pass
         return self
 
-    def force(self, feature: int | str, threshold: Any, leaf: int | NodeView = 0, missing_left: bool | None = None) -> Forced:
+    def force(
+        self, feature: int | str, threshold: Any, leaf: int | NodeView = 0, missing_left: bool | None = None
+    ) -> Forced:
         """Split a leaf where you say, whatever the limits on leaves, and see what that costs.
 
         For a categorical feature, `threshold` is the categories that go left.
@@ -77,7 +82,11 @@ class HandTree(TreeView):
         node, asked = view._node, view.why_not(feature, threshold, missing_left)
         split, fault = proposed_split(context, node, context.words.index(feature), threshold, missing_left)
         if fault or not np.isfinite(split.gain):
-            reason = REASONS[fault] if fault else "it has no finite gain: a side has H + lambda_l2 = 0, or the order is wrong"
+            reason = (
+                REASONS[fault]
+                if fault
+                else "it has no finite gain: a side has H + lambda_l2 = 0, or the order is wrong"
+            )
             raise ValueError(f"cannot split at {asked.split.question}: {reason}")
         if len(self.leaves) >= grower.params.num_leaves:
             raise ValueError(f"the tree already has num_leaves={grower.params.num_leaves} leaves")

@@ -14,7 +14,7 @@ from gbdt.compat.mimic import MimicFinder
 from gbdt.explain.context import Context
 from gbdt.explain.render.document import Block, Table, Title, View
 from gbdt.explain.words import count_of, number
-from gbdt.split import Candidates, Criterion, Node, Split, Sums, is_legal
+from gbdt.split import Candidates, Criterion, Node, Split, Sums, is_legal, running_totals
 from gbdt.techniques.categorical import MixedFinder, swept_slots
 
 RULES = (
@@ -56,7 +56,9 @@ class SplitView(View):
         return self.question + (f", missing {'left' if self.missing_left else 'right'}" * self.has_missing)
 
     def cells(self) -> list[str]:
-        sums = [text for side in (self.left, self.right) for text in (number(side.G), number(side.H), f"{side.count:,}")]
+        sums = [
+            text for side in (self.left, self.right) for text in (number(side.G), number(side.H), f"{side.count:,}")
+        ]
         return [self.in_full, *sums, number(self.gain), ", ".join(self.rules) or self.verdict]
 
     def blocks(self) -> list[Block]:
@@ -128,9 +130,7 @@ class CandidateList(View, Sequence[SplitView]):
             scans, at = search.found.scans, search.found.at
             gain, broken = judge(context, node, self.seen, search, free)
             slot, features, upward = scans.slot[at], scans.feature[at], scans.swept_left[at]
-            running = true_count[slot].cumsum()
-            first = np.maximum.accumulate(np.arange(len(at)) * scans.is_first[at])
-            swept = running - (running - true_count[slot])[first]
+            swept = running_totals(true_count[scans.slot], scans.is_first.nonzero()[0])[at]
             keep = (swept > 0) & (swept < node.count) & ((true_count[slot] > 0) | (search.kind == "sorted"))
             position = slot - data.starts[features] + np.where(upward, 0.5, -0.5)
             if search.kind == "numeric":  # without missing rows, the upward scan only repeats the downward one
@@ -140,11 +140,11 @@ class CandidateList(View, Sequence[SplitView]):
             parts.append([column[index] for column in (features, position, gain, broken, swept)])
             parts[-1] += [np.full(len(index), which), index]
         columns = [np.concatenate(column) for column in zip(*parts)]
-        features, position, gain, broken, _, which, _ = columns
+        features, position, gain, broken, _, source, _ = columns
         best_gain = gain[broken == 0].max(initial=-np.inf)
         ties = ((gain == best_gain) & (broken == 0)).nonzero()[0]
         winner = ties[features[ties].argmin()] if len(ties) else -1  # the first, in the order of the scans
-        order = np.lexsort((np.where(which == 0, position, 0), features))
+        order = np.lexsort((np.where(source == 0, position, 0), features))
         order = order if feature is None else order[features[order] == feature]
         self.feature, self.position, self.gain, self._broken, self._swept, self._which, self._index = (
             column[order] for column in columns

@@ -1,6 +1,6 @@
 """Two trees, or two runs, side by side, and the first decision at which they part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,9 @@ class Comparison(PictureView):
     losses: tuple[str, str] | None = None
 
     def blocks(self) -> list[Block]:
-        where = [f"in tree {self.tree_index}"] * (self.tree_index is not None) + [f"at step {self.step}"] * (self.step is not None)
+        where = [f"in tree {self.tree_index}"] * (self.tree_index is not None) + [f"at step {self.step}"] * (
+            self.step is not None
+        )
         title = "A and B are the same" if self.same else f"A and B part {' '.join(where)}".rstrip()
         both = self.a, self.b
         rows = [[name, repr(one), repr(other)] for name, (one, other) in self.params.items()]
@@ -46,11 +48,20 @@ class Comparison(PictureView):
         ]
 
         def step_row(k: int) -> list[str]:
-            cells = [[f"leaf {t.steps[k].node._node.leaf}: {t.steps[k].split.question}", number(t.steps[k].gain)] if k < len(t.steps) else ["", ""] for t in both]
+            cells = [
+                [f"leaf {t.steps[k].node._node.leaf}: {t.steps[k].split.question}", number(t.steps[k].gain)]
+                if k < len(t.steps)
+                else ["", ""]
+                for t in both
+            ]
             return [str(k), *cells[0], *cells[1]]
 
         def lines() -> list[str]:
-            return [line for name, t in zip("AB", both) for line in [f"{name}:", *tree_lines(t._twigs(len(t.steps), self.step))]]
+            return [
+                line
+                for name, t in zip("AB", both)
+                for line in [f"{name}:", *tree_lines(t._twigs(len(t.steps), self.step))]
+            ]
 
         return [
             Title(title),
@@ -58,7 +69,13 @@ class Comparison(PictureView):
             Note(self.reason),
             Table.of(["", "A", "B"], rows),
             Picture(self.draw, "The two trees, with the step at which they part marked", lines),
-            Table(["step", "A splits", "gain", "B splits", "gain"], max(len(tree.steps) for tree in both), step_row, self.step, 12),
+            Table(
+                ["step", "A splits", "gain", "B splits", "gain"],
+                max(len(tree.steps) for tree in both),
+                step_row,
+                self.step,
+                12,
+            ),
         ]
 
     def draw(self) -> Scene:
@@ -74,7 +91,9 @@ def compare_trees(a: TreeView, b: TreeView, **extra: Any) -> Comparison:
     if a._context.train.binned.data.n_rows != b._context.train.binned.data.n_rows:
         raise ValueError("the two must have been trained on the same rows, but their numbers of rows differ")
     one, other = vars(a._context.params), vars(b._context.params)
-    params = {name: (value, other[name]) for name, value in one.items() if value != other[name] and name not in UNIMPORTANT}
+    params = {
+        name: (value, other[name]) for name, value in one.items() if value != other[name] and name not in UNIMPORTANT
+    }
     for k in range(max(len(a.steps), len(b.steps))):
         if reason := _parting(a, b, k):
             return Comparison(a, b, False, k, reason, params, **extra)
@@ -82,9 +101,14 @@ def compare_trees(a: TreeView, b: TreeView, **extra: Any) -> Comparison:
     for leaf in a.leaves:
         output = outputs.get(signature(leaf._node.rows), b.leaves[0].output)
         if not np.isclose(leaf.output, output, rtol=1e-9, atol=0):
-            reason = f"They make the same splits, but {leaf.name} adds {number(leaf.output, 7)} in A and {number(output, 7)} in B."
+            reason = (
+                f"They make the same splits, but {leaf.name} adds {number(leaf.output, 7)} in A "
+                f"and {number(output, 7)} in B."
+            )
             return Comparison(a, b, False, None, reason, params, **extra)
-    return Comparison(a, b, True, None, "They divide the rows in the same way, and add the same values.", params, **extra)
+    return Comparison(
+        a, b, True, None, "They divide the rows in the same way, and add the same values.", params, **extra
+    )
 
 
 def _parting(a: TreeView, b: TreeView, k: int) -> str:
@@ -94,7 +118,10 @@ def _parting(a: TreeView, b: TreeView, k: int) -> str:
             step = other.steps[k]
             twin = next((leaf for leaf in tree.leaves if np.array_equal(leaf.rows, step.node.rows)), None)
             cause = f" In {name} that leaf is blocked by {twin.blocked_by}." if twin and twin.blocked_by else ""
-            return f"{name} stops, while {other_name} goes on to split {step.split.question}, for a gain of {number(step.gain)}.{cause}"
+            return (
+                f"{name} stops, while {other_name} goes on to split {step.split.question}, for a gain "
+                f"of {number(step.gain)}.{cause}"
+            )
     one, other_step = a.steps[k], b.steps[k]
     sides = [{signature(side._node.rows) for side in (step.left, step.right)} for step in (one, other_step)]
     if sides[0] == sides[1]:
@@ -110,7 +137,10 @@ def _parting(a: TreeView, b: TreeView, k: int) -> str:
         return f"Both split the same rows, A at {texts[0]} and B at {texts[1]}.{verdict}"
     if k == 0:
         return f"They learn from different samples of the rows. A splits at {texts[0]}, and B at {texts[1]}."
-    rules = ["the shallowest leaf" if t._context.params.grow_policy == "levelwise" else "the leaf with the highest gain" for t in (a, b)]
+    rules = [
+        "the shallowest leaf" if t._context.params.grow_policy == "levelwise" else "the leaf with the highest gain"
+        for t in (a, b)
+    ]
     return " ".join(
         f"{name} takes {rule}: leaf {step.node._node.leaf}, at depth {step.node.depth}, split at {text}."
         for name, rule, step, text in zip("AB", rules, (one, other_step), texts)
@@ -119,7 +149,9 @@ def _parting(a: TreeView, b: TreeView, k: int) -> str:
 
 def compare_runs(a: Run, b: Run) -> Comparison:
     last = a.round(-1), b.round(-1)
-    losses = tuple("unknown" if each.loss_after is None else f"{each.metric} {number(each.loss_after, 6)}" for each in last)
+    losses = tuple(
+        "unknown" if each.loss_after is None else f"{each.metric} {number(each.loss_after, 6)}" for each in last
+    )
     shared = min(a.n_trees, b.n_trees)
     for index in range(shared):
         if index == shared - 1 or not _identical(a._model.trees[index], b._model.trees[index]):
@@ -128,11 +160,14 @@ def compare_runs(a: Run, b: Run) -> Comparison:
                 return found
     if a.n_trees == b.n_trees:
         reason = f"All {shared:,} trees divide the rows in the same way, and add the same values. The last are shown."
-        return Comparison(**vars(found) | {"tree_index": None, "reason": reason})
+        return replace(found, tree_index=None, reason=reason)
     reason = f"Their first {shared:,} trees are the same. Then A ends with {a.n_trees:,}, and B with {b.n_trees:,}."
-    return Comparison(**vars(found) | {"same": False, "tree_index": shared, "reason": reason})
+    return replace(found, same=False, tree_index=shared, reason=reason)
 
 
 def _identical(one: Tree, other: Tree) -> bool:
     """If so, there is no need to grow them again."""
-    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in ("feature", "threshold", "leaf_count", "leaf_value"))
+    return all(
+        np.array_equal(getattr(one, name), getattr(other, name))
+        for name in ("feature", "threshold", "leaf_count", "leaf_value")
+    )

@@ -122,7 +122,9 @@ class Context:
         return raw_column(self.train.matrix(), feature, rows)
 
 
-def own_finder(train: assembly.TrainingData, params: Params, gain: GainFunction | None, resolution: float) -> SplitFinder:
+def own_finder(
+    train: assembly.TrainingData, params: Params, gain: GainFunction | None, resolution: float
+) -> SplitFinder:
     finder = assembly.make_finder(train, params, 0, resolution)
     if gain is not None:
         if type(finder.criterion) is not Criterion or params.mimic_lightgbm:

@@ -55,11 +55,15 @@ class Diagnosis(View, Sequence[Finding]):
     def blocks(self) -> list[Block]:
         clean = "No constant model, lost cut, unreachable num_leaves, tiny leaves or overfitting was found."
         found = [block for finding in self.findings for block in finding.blocks()] or [clean]
-        return [Title(f"Diagnosis: {count_of(len(self), 'finding')}"), *found, *(f"Not checked: {text}." for text in self.unchecked)]
+        return [
+            Title(f"Diagnosis: {count_of(len(self), 'finding')}"),
+            *found,
+            *(f"Not checked: {text}." for text in self.unchecked),
+        ]
 
 
 def diagnose(run: "Run", history: History) -> Diagnosis:
-    model, findings, unchecked = run._model, [], []
+    model, findings, unchecked = run._model, list[Finding](), []
     try:
         findings += _from_trees(run, model)
     except ValueError as error:
@@ -73,13 +77,20 @@ def diagnose(run: "Run", history: History) -> Diagnosis:
 def _from_trees(run: "Run", model: Model) -> Iterator[Finding]:
     first, is_constant = run.tree(0), not any(len(tree.feature) for tree in model.trees)
     if is_constant:
-        yield _no_split("constant", "The model predicts the same value for every row: its first tree could not split.", first)
+        yield _no_split(
+            "constant", "The model predicts the same value for every row: its first tree could not split.", first
+        )
     elif not model.best_iteration:
         with suppress(IndexError):
-            summary = f"Training ran out of splits after {count_of(run.n_rounds, 'round')}, and the later rounds added nothing."
+            summary = (
+                f"Training ran out of splits after {count_of(run.n_rounds, 'round')}, and the "
+                "later rounds added nothing."
+            )
             yield _no_split("ran_out", summary, run.tree(run.n_rounds, 0))
     features = np.argsort(-importance(model, "gain"), kind="stable").tolist()
-    for index in dict.fromkeys([0, run.n_rounds - 1]):  # what binning hides is plainest at the start, or stays to the end
+    for index in dict.fromkeys(
+        [0, run.n_rounds - 1]
+    ):  # what binning hides is plainest at the start, or stays to the end
         if finding := _lost_cut(run.tree(index, 0), features, is_constant):
             yield finding
             return
@@ -90,7 +101,9 @@ def _no_split(kind: str, summary: str, tree: TreeView) -> Finding:
     evidence = f"{tree.title} has {count_of(blocked.count, 'row')} at its root. {blocked.sentence()}"
     if blocked.remedy:
         return Finding(kind, summary, evidence, f"set {blocked.cells()[-1]}.", blocked.remedy)
-    advice = "none is needed if the fit is good. Otherwise check that the labels vary, and that the features vary with them."
+    advice = (
+        "none is needed if the fit is good. Otherwise check that the labels vary, and that the features vary with them."
+    )
     return Finding(kind, summary, evidence, advice, {})
 
 
@@ -101,17 +114,24 @@ def _lost_cut(tree: TreeView, features: list[int], is_constant: bool) -> Finding
     if not root.H > 0 or (lost := best_lost_cut(context, root, params, features)) is None:
         return None
     binned = context.train.binned
-    kept = SplitFinder(binned.data, Criterion(params), binned.scans).best_split(replace(context.full(root), features=None))
+    kept = SplitFinder(binned.data, Criterion(params), binned.scans).best_split(
+        replace(context.full(root), features=None)
+    )
     kept_gain = max(kept.gain if kept else 0.0, tree.root.split.gain if tree.steps else 0.0)
     pairs = context.pairs[root.rows]
     pairs = pairs[pairs.imag > 0]
     if lost.split.gain - kept_gain < max(0.1 * kept_gain, 0.02 * (pairs.real**2 / pairs.imag).sum()):
         return None
-    shown = "bin_edges with that edge added, as in this finding's .remedy" if "bin_edges" in lost.remedy else settings(lost.remedy)
+    shown = (
+        "bin_edges with that edge added, as in this finding's .remedy"
+        if "bin_edges" in lost.remedy
+        else settings(lost.remedy)
+    )
     return Finding(
         "lost_cut",
         f"A useful cut is lost to binning: {lost.split.question} falls inside a bin.",
-        f"at the root of {tree.title.lower()} it would gain {number(lost.split.gain)}, and the best bin edge gains {number(kept_gain)}.",
+        f"at the root of {tree.title.lower()} it would gain {number(lost.split.gain)}, and the best "
+        f"bin edge gains {number(kept_gain)}.",
         f"set {shown}.",
         lost.remedy,
     )
@@ -123,7 +143,8 @@ def _unreachable_leaves(model: Model) -> Iterator[Finding]:
         yield Finding(
             "unreachable_leaves",
             f"num_leaves={leaves} cannot be reached under max_depth={depth}.",
-            f"a tree of depth {depth} has at most {2**depth} leaves, and the largest here has {max(len(t.leaf_value) for t in model.trees)}.",
+            f"a tree of depth {depth} has at most {2**depth} leaves, and the largest here has "
+            f"{max(len(t.leaf_value) for t in model.trees)}.",
             f"set num_leaves={2**depth} to say what you get, or max_depth={needed} or more to get what you said.",
             {"num_leaves": 2**depth},
         )
@@ -131,14 +152,23 @@ def _unreachable_leaves(model: Model) -> Iterator[Finding]:
 
 def _tiny_leaves(model: Model) -> Iterator[Finding]:
     counts = np.concatenate([np.empty(0), *(tree.leaf_count for tree in model.trees if len(tree.feature))])
-    if len(counts) and counts.any() and (share := (counts < TINY_LEAF).mean()) >= 0.05 and counts.max() >= 4 * TINY_LEAF:
+    if (
+        len(counts)
+        and counts.any()
+        and (share := (counts < TINY_LEAF).mean()) >= 0.05
+        and counts.max() >= 4 * TINY_LEAF
+    ):
         limit = model.params.get("min_data_in_leaf", 20)
-        estimated = " LightGBM checks min_data_in_leaf against counts estimated from Hessians, so leaves can fall below it." * (limit >= TINY_LEAF)
+        estimated = (
+            " LightGBM checks min_data_in_leaf against counts estimated from Hessians, so leaves can fall below it."
+            * (limit >= TINY_LEAF)
+        )
         remedy = {"min_data_in_leaf": max(20, 2 * limit)}
         yield Finding(
             "tiny_leaves",
             "Many leaves are tiny, so their values are mostly noise.",
-            f"{share:.0%} of the {len(counts):,} leaves have fewer than {TINY_LEAF} rows, and the smallest has {counts.min():.0f}.{estimated}",
+            f"{share:.0%} of the {len(counts):,} leaves have fewer than {TINY_LEAF} rows, and the "
+            f"smallest has {counts.min():.0f}.{estimated}",
             f"set {settings(remedy)}, or lower num_leaves.",
             remedy,
         )
@@ -155,9 +185,11 @@ def _overfitting(model: Model, history: History) -> Iterator[Finding]:
                 best = int(curve.argmin())
                 yield Finding(
                     "overfitting",
-                    f"The model overfits: it was better on {name} after {count_of(first + best + 1, 'round')} than it is after {first + len(curve):,}.",
+                    f"The model overfits: it was better on {name} after {count_of(first + best + 1, 'round')} than "
+                    f"it is after {first + len(curve):,}.",
                     f"{metric} was {number(values[best])} then, and is {number(values[len(curve) - 1])} now.",
-                    f"use the early_stopping callback, or set num_iterations={best + 1}. Fewer leaves or a higher min_data_in_leaf may then do better still.",
+                    f"use the early_stopping callback, or set num_iterations={best + 1}. Fewer leaves or a higher "
+                    "min_data_in_leaf may then do better still.",
                     {"num_iterations": best + 1},
                 )
                 return

@@ -36,7 +36,9 @@ class HistogramView(PictureView):
         if context.params.mimic_lightgbm:
             finder: Any = context.finder()
             estimated = finder.as_seen(full).histogram.count[data.slots(feature)]
-        return cls(title, feature, own.G.copy(), own.H.copy(), own.count.copy(), estimated, data.bins[feature], context.words)
+        return cls(
+            title, feature, own.G.copy(), own.H.copy(), own.count.copy(), estimated, data.bins[feature], context.words
+        )
 
     @property
     def name(self) -> str:
@@ -72,8 +74,11 @@ class HistogramView(PictureView):
         return panel
 
     def axis(self, panel: Panel) -> None:
-        note = " (grey bar: missing)" * bool(self.bins.has_missing and self.count[self.bins.missing])
-        panel.x_axis(shortened(self.name, int(panel.width // 14)) + note, self.words.bin_ticks(self.feature, self.bins))
+        note = " (grey: NaN)" * bool(self.bins.has_missing and self.count[self.bins.missing])
+        panel.x_axis(
+            shortened(self.name, int(panel.width // 8) - len(note)) + note,
+            self.words.bin_ticks(self.feature, self.bins),
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,7 +91,10 @@ class Subtraction(PictureView):
 
     def blocks(self) -> list[Block]:
         three, parent = (self.parent, self.built, self.sibling), self.parent
-        header = [parent.name, *(f"{who} {what}" for who in ("parent", "built", "sibling") for what in ("G", "H", "rows"))]
+        header = [
+            parent.name,
+            *(f"{who} {what}" for who in ("parent", "built", "sibling") for what in ("G", "H", "rows")),
+        ]
 
         def row(b: int) -> list[str]:
             return [parent.label(b), *(cell for each in three for cell in each.cells(b)[:3])]

@@ -25,7 +25,9 @@ def best_lost_cut(context: Context, node: Node, params: Params, features: list[i
     """The node's best cut among the raw values of these features, if it falls inside a bin."""
     data, best = context.train.binned.data, None
     pairs, everyone = context.pairs[node.rows], np.arange(node.count)
-    for f in [f for f in features if f not in context.train.schema.categorical][: MOST_CELLS // max(node.count, 200) + 1]:
+    for f in [f for f in features if f not in context.train.schema.categorical][
+        : MOST_CELLS // max(node.count, 200) + 1
+    ]:
         if data.bins[f].missing_type != "NaN" and not params.mimic_lightgbm:
             values = data.bins[f].read(context.values(f, node.rows))  # type: ignore[attr-defined]
         else:

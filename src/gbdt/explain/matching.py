@@ -51,14 +51,22 @@ def first_mismatch(words: Words, grown: Tree, leaves: Sequence[Node], stored: Tr
     ours = divisions(grown, [signature(leaf.rows) for leaf in leaves])
     theirs = divisions(stored, [signature(each) for each in np.split(rows[order], ends)])
     if set(ours) != set(theirs):
-        k, j = (next((i for i, each in enumerate(one) if each not in other), None) for one, other in [(ours, set(theirs)), (theirs, set(ours))])
+        k, j = (
+            next((i for i, each in enumerate(one) if each not in other), None)
+            for one, other in [(ours, set(theirs)), (theirs, set(ours))]
+        )
         gains = [0.0 if i is None else float(tree.gain[i]) for tree, i in [(grown, k), (stored, j)]]
-        is_tie = bool(np.isclose(*gains, rtol=1e-5, atol=1e-9))  # a file keeps six digits of a gain
+        is_tie = bool(np.isclose(gains[0], gains[1], rtol=1e-5, atol=1e-9))  # a file keeps six digits of a gain
         message = f"the model has {describe(words, stored, j)} where the replay has {describe(words, grown, k)}"
-        return Mismatch(min(i for i in (k, j) if i is not None), message + ", a tie that rounding decides" * is_tie, is_tie)
+        return Mismatch(
+            min(i for i in (k, j) if i is not None), message + ", a tie that rounding decides" * is_tie, is_tie
+        )
     for leaf, value in zip(leaves, grown.leaf_value.tolist()):
         expected = stored.leaf_value.item(reached[leaf.rows[0]] if leaf.count else 0)
         if abs(value - expected) > TOLERANCE * max(1, abs(expected)):
-            message = f"the splits agree, but leaf {leaf.leaf} is {number(expected, 8)} in the model and {number(value, 8)} in the replay"
+            message = (
+                f"the splits agree, but leaf {leaf.leaf} is {number(expected, 8)} in the model and "
+                f"{number(value, 8)} in the replay"
+            )
             return Mismatch(None, message)
     return None

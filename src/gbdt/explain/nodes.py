@@ -72,7 +72,7 @@ class NodeView(View):
 
     @property
     def parent(self) -> "NodeView | None":
-        return self._node.parent and self._tree._view(self._node.parent)
+        return self._tree._view(self._node.parent) if self._node.parent else None
 
     @property
     def left(self) -> Any:
@@ -86,7 +86,10 @@ class NodeView(View):
     def split(self) -> Any:
         if self.is_leaf:
             return None
-        left, right = (side._replace(count=child.count) for side, child in [(self._node.split.left, self.left), (self._node.split.right, self.right)])
+        left, right = (
+            side._replace(count=child.count)
+            for side, child in [(self._node.split.left, self.left), (self._node.split.right, self.right)]
+        )
         return SplitView.of(self._context, replace(self._node.split, left=left, right=right))
 
     @property
@@ -109,7 +112,9 @@ class NodeView(View):
 
     def why_not(self, feature: int | str, threshold: Any, missing_left: bool | None = None) -> WhyNot:
         """Why not `feature <= threshold`? For a categorical feature, give the categories that would go left."""
-        return WhyNot.of(self.candidates(), self._context.words.index(feature), threshold, missing_left, self._remarks())
+        return WhyNot.of(
+            self.candidates(), self._context.words.index(feature), threshold, missing_left, self._remarks()
+        )
 
     def math(self) -> Arithmetic:
         """The node's value, and its gain or its output, worked out."""

@@ -37,13 +37,23 @@ class ObjectiveCheck(View):
         values = list(self.columns.values())
         return [
             Title(f"Objective check: {'passed' if self.ok else 'failed'}"),
-            *([Note(problem) for problem in self.problems] or [passed]),
-            Table(list(self.columns), len(values[0]), lambda i: [number(each[i]) for each in values], None if self.ok else self.worst_row, 6),
+            *(map(Note, self.problems) if self.problems else [passed]),
+            Table(
+                list(self.columns),
+                len(values[0]),
+                lambda i: [number(each[i]) for each in values],
+                None if self.ok else self.worst_row,
+                6,
+            ),
         ]
 
 
 def check_objective(
-    objective: Callable[..., Any], loss: Callable[..., Any] | None, label: Any, scores: Any, dataset: Callable[[Array], Any]
+    objective: Callable[..., Any],
+    loss: Callable[..., Any] | None,
+    label: Any,
+    scores: Any,
+    dataset: Callable[[Array], Any],
 ) -> ObjectiveCheck:
     """See `gbdt.check_objective`. `dataset` wraps labels as training would pass them."""
     random = np.random.default_rng(0)
@@ -77,15 +87,23 @@ def check_objective(
             slope_of_loss[where] = (up[2] - down[2]) / (2 * move[where])
 
     checks = [("gradient g", g, "the loss", slope_of_loss)] * bool(has_loss) + [("Hessian h", h, "g", slope_of_g)]
-    problems, worst = [], 0
+    problems, worst = list[str](), 0
     for name, given, source, expected in reversed(checks):
-        error = np.nan_to_num(np.abs(given - expected) / (np.abs(expected) + np.abs(expected).mean() + 1e-6), nan=np.inf).ravel()
+        error = np.nan_to_num(
+            np.abs(given - expected) / (np.abs(expected) + np.abs(expected).mean() + 1e-6), nan=np.inf
+        ).ravel()
         if error.max() > TOLERANCE:
             worst = int(error.argmax())
-            problems.insert(0, f"The {name} is not the slope of {source}: {_hint(given.ravel(), expected.ravel(), worst)}")
+            problems.insert(
+                0, f"The {name} is not the slope of {source}: {_hint(given.ravel(), expected.ravel(), worst)}"
+            )
     if (h < -1e-12).any():
-        problems.append("Some Hessians are negative. A leaf whose H is negative would step uphill, so such splits are refused.")
-    columns = {"y": label.repeat(scores[0].size), "F": scores, "g": g} | ({"slope of loss": slope_of_loss} if has_loss else {})
+        problems.append(
+            "Some Hessians are negative. A leaf whose H is negative would step uphill, so such splits are refused."
+        )
+    columns = {"y": label.repeat(scores[0].size), "F": scores, "g": g} | (
+        {"slope of loss": slope_of_loss} if has_loss else {}
+    )
     columns |= {"h": h, "slope of g": slope_of_g}
     return ObjectiveCheck(problems, {name: values.ravel() for name, values in columns.items()}, worst, bool(has_loss))
 
@@ -95,5 +113,9 @@ def _hint(given: Array, expected: Array, worst: int) -> str:
         return "that slope is 0 everywhere. A constant stand-in is usual for such a loss, and acts as a step size."
     factor = float(given @ expected / (expected @ expected))
     if np.allclose(given, factor * expected, rtol=1e-3, atol=1e-7):
-        return "its sign is the wrong way round." if abs(factor + 1) < 1e-3 else f"it is {number(factor, 3)} times that in every row."
+        return (
+            "its sign is the wrong way round."
+            if abs(factor + 1) < 1e-3
+            else f"it is {number(factor, 3)} times that in every row."
+        )
     return f"in the marked row it is {number(given[worst])}, and finite differences give {number(expected[worst])}."

@@ -65,8 +65,13 @@ class Rederiver:
         if self.is_lightgbm:
             kept = (*BINNING_PARAMS, "min_data_in_leaf", "feature_pre_filter")
             given = {name: value for name, value in self.model.params.items() if name in kept}
-            return parse_params(given | {"mimic_lightgbm": True, "objective": "custom", "num_class": self.model.num_class})
-        return next((self.setting(s.first_round).params for s in self.model.stages if not self.fault(s)), None) or self.setting(0).params
+            return parse_params(
+                given | {"mimic_lightgbm": True, "objective": "custom", "num_class": self.model.num_class}
+            )
+        return (
+            next((self.setting(s.first_round).params for s in self.model.stages if not self.fault(s)), None)
+            or self.setting(0).params
+        )
 
     def fault(self, stage: Stage) -> str:
         """Why the data does not match this stage's fingerprint; empty if it does."""
@@ -115,7 +120,11 @@ class Rederiver:
         if 0 < index < self.model.n_rounds:  # a schedule leaves its mark only in the trees
             rates = [tree.shrinkage for tree in self.round_trees(index) if len(tree.feature)]
             params = replace(params, learning_rate=rates[0]) if rates and rates[0] > 0 else params
-        sampled = [name for name in ("bagging_fraction", "feature_fraction", "feature_fraction_bynode") if getattr(params, name) < 1]
+        sampled = [
+            name
+            for name in ("bagging_fraction", "feature_fraction", "feature_fraction_bynode")
+            if getattr(params, name) < 1
+        ]
         sampled += ["GOSS"] * (params.data_sample_strategy == "goss" and index >= int(1 / params.learning_rate))
         if sampled:
             return params, f"LightGBM drew a random sample for {sampled[0]}, and its file does not record the draw"
@@ -133,14 +142,18 @@ class Rederiver:
         """Ready to boost round `index`. It is the caller's to change."""
         params, train, threads, stage, _ = setting
         if params.objective == "custom" and self.function is None:
-            raise ValueError("the model was trained with your own objective: pass it again, as replay(..., objective=f)")
+            raise ValueError(
+                "the model was trained with your own objective: pass it again, as replay(..., objective=f)"
+            )
         objective = assembly.make_objective(params, train.targets, self.function)
         is_dart = stage is not None and params.boosting == "dart"
         if self.cursor is None or self.cursor[0] is not stage or not 0 < self.cursor[1].round_index <= index:
             first = stage.first_round if stage and is_dart else index
             start = assembly.start_score(train, params, objective, first)
             start = np.array(stage.start_score) if stage and is_dart and index > 0 else start
-            scores = assembly.scores_of(self.model.trees[: first * params.num_class], start, train.matrix, train.targets, params)
+            scores = assembly.scores_of(
+                self.model.trees[: first * params.num_class], start, train.matrix, train.targets, params
+            )
             self.cursor = stage, assembly.make_ensemble(train, params, objective, scores, first, threads)
             if stage and is_dart:
                 self.cursor[1].scheme = ScriptedDart(stage.drops)
@@ -174,20 +187,33 @@ class Rederiver:
 
 def _running(given: dict[str, Any]) -> Params:
     """The engine never changes a model, so a replay chooses its own."""
-    return parse_params({name: value for name, value in canonical(given).items() if (name, value) != ("engine", "numba")})
+    return parse_params(
+        {name: value for name, value in canonical(given).items() if (name, value) != ("engine", "numba")}
+    )
 
 
 def on_bins(tree: Tree, data: BinnedData) -> Tree:
     """The tree with the splits on bins that its thresholds came from."""
-    splits, nothing = [], [None] * 4  # routing needs no gain, sums or criterion
-    leaf_of = {}
+    nothing: Any = None  # routing needs no gain, sums or criterion
+    splits, leaf_of = [], dict[int, int]()
     for k in reversed(range(len(tree.feature))):
         leaf_of[k] = ~tree.left.item(k) if tree.left[k] < 0 else leaf_of[tree.left[k]]
     for k, feature in enumerate(tree.feature.tolist()):
         bins: Any = data.bins[feature]
         if k in tree.categories:
-            split: Split = CategorySplit(feature, bins, 0, False, *nothing, bins.encode(tree.categories[k]))  # type: ignore[arg-type,call-arg]
+            split: Split = CategorySplit(
+                feature, bins, 0, False, nothing, nothing, nothing, nothing, bins.encode(tree.categories[k])
+            )
         else:
-            split = Split(feature, bins, int(bins.edges.searchsorted(tree.threshold[k])), tree.missing_left[k], *nothing)  # type: ignore[arg-type]
+            split = Split(
+                feature,
+                bins,
+                int(bins.edges.searchsorted(tree.threshold[k])),
+                tree.missing_left[k],
+                nothing,
+                nothing,
+                nothing,
+                nothing,
+            )
         splits.append((leaf_of[k], split))
     return replace(tree, splits=splits)

@@ -53,12 +53,16 @@ class RoundView(PictureView):
     def fit(self, feature: int | str | None = None, class_index: int = 0) -> "Fit":
         """Along one feature, by default the first that was split on: the fit, and the residuals under the new tree."""
         tree = self._trees[class_index] if self._trees else None
-        index = self._words.index(feature) if feature is not None else tree.root.split.feature if tree and tree.steps else 0
+        index = (
+            self._words.index(feature) if feature is not None else tree.root.split.feature if tree and tree.steps else 0
+        )
 
         def pick(values: Array) -> Array:
             return values.reshape(len(values), -1)[:, class_index]
 
-        before, after = (self._transform(each.reshape(len(each), -1).T)[class_index] for each in (self.scores, self.new_scores))
+        before, after = (
+            self._transform(each.reshape(len(each), -1).T)[class_index] for each in (self.scores, self.new_scores)
+        )
         g, h = pick(self.gradients), pick(self.hessians)
         with np.errstate(all="ignore"):
             residuals = np.where(h > 0, -g / h, np.nan)
@@ -70,17 +74,27 @@ class RoundView(PictureView):
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [Title(f"Round {self.index}")]
         if self.unknown:
-            blocks.append(Note(f"Its trees cannot be replayed: {self.unknown}. The numbers below do not depend on that."))
+            blocks.append(
+                Note(f"Its trees cannot be replayed: {self.unknown}. The numbers below do not depend on that.")
+            )
         if self.loss_before is not None and self.loss_after is not None:
-            blocks.append(f"Training {self.metric}: {number(self.loss_before, 6)} before, {number(self.loss_after, 6)} after.")
+            blocks.append(
+                f"Training {self.metric}: {number(self.loss_before, 6)} before, {number(self.loss_after, 6)} after."
+            )
         if self.dropped:
-            blocks.append(f"DART dropped {'round' if len(self.dropped) == 1 else 'rounds'} {listed([str(i) for i in self.dropped], 20)}. F and the loss before are without those trees.")
+            blocks.append(
+                f"DART dropped {'round' if len(self.dropped) == 1 else 'rounds'} "
+                f"{listed([str(i) for i in self.dropped], 20)}. F and the loss before are without those trees."
+            )
         n_rows, weight = len(self.label), None
         if self.sample_rows is not None and self.sample_weights is not None and len(self.sample_rows) < n_rows:
             weight = np.zeros(n_rows)
             weight[self.sample_rows] = self.sample_weights
             scaled = int((weight > 1).sum())
-            extra = f" GOSS drew {scaled:,} of them at random, and multiplies their g and h by {number(weight.max())}." * bool(scaled)
+            extra = (
+                f" GOSS drew {scaled:,} of them at random, and multiplies their g and h by {number(weight.max())}."
+                * bool(scaled)
+            )
             blocks.append(f"The trees learn from {len(self.sample_rows):,} of the {count_of(n_rows, 'row')}.{extra}")
         arrays = {"F": self.scores, "g": self.gradients, "h": self.hessians, "F after": self.new_scores}
         columns = arrays if self.scores.ndim == 1 else {
@@ -91,7 +105,10 @@ class RoundView(PictureView):
             used = [] if weight is None else [f"x {number(weight[i])}" if weight[i] else "left out"]
             return [str(i), number(self.label[i]), *(number(values[i]) for values in columns.values()), *used]
 
-        blocks.append("F is the raw score. g and h are the first and second derivative of the loss with respect to F." + " [k] is the class; the first four are shown." * (self.scores.size > 4 * n_rows))
+        blocks.append(
+            "F is the raw score. g and h are the first and second derivative of the loss with respect to F."
+            + " [k] is the class; the first four are shown." * (self.scores.size > 4 * n_rows)
+        )
         blocks.append(Table(["row", "y", *columns, *(["sample"] * (weight is not None))], n_rows, row, most=9))
         return [*blocks, self.fit().picture()]
 
@@ -131,21 +148,41 @@ class Fit(PictureView):
         span = np.ptp(x) / 20 if len(x) else 0
         xs, radius = [*x[:1] - span, *x[-1:] + span], 4 if len(x) < 30 else 2
         series = [
-            (f"{self.title}: the fit", [(self.label, GREY, "label"), (self.before, ORANGE, "before"), (self.after, BLUE, "after")]),
-            ("What the new tree is fitted to", [(self.residuals, GREY, "residual -g/h"), (self.tree, GREEN, "new tree, before shrinkage")]),
+            (
+                f"{self.title}: the fit",
+                [(self.label, GREY, "label"), (self.before, ORANGE, "before"), (self.after, BLUE, "after")],
+            ),
+            (
+                "What the new tree is fitted to",
+                [(self.residuals, GREY, "residual -g/h"), (self.tree, GREEN, "new tree, before shrinkage")],
+            ),
         ]
         for i, (title, curves) in enumerate(series):
-            panel = Panel(scene, (64 + 450 * i, 24, 370, 200), xs, np.concatenate([each[0][rows] for each in curves]), title)
+            panel = Panel(
+                scene, (64 + 450 * i, 24, 370, 200), xs, np.concatenate([each[0][rows] for each in curves]), title
+            )
             legend = []
             for j, (values, color, text) in enumerate(curves):
                 ys = values[rows]
                 # A curve is honest only where the feature alone decides the value.
                 as_line = j > 0 and len(self.words.names) == 1 and len(x) > 1
-                scene.add(_steps(panel, x, ys, color, j == 1 and i == 0) if as_line else Dots(panel.points(x, ys), "#a8a8a8" if j == 0 else color, radius))
-                legend.append((text, "#a8a8a8" if j == 0 else color, ("dash" if j == 1 and i == 0 else "line") if as_line else "dot"))
+                scene.add(
+                    _steps(panel, x, ys, color, j == 1 and i == 0)
+                    if as_line
+                    else Dots(panel.points(x, ys), "#a8a8a8" if j == 0 else color, radius)
+                )
+                legend.append(
+                    (
+                        text,
+                        "#a8a8a8" if j == 0 else color,
+                        ("dash" if j == 1 and i == 0 else "line") if as_line else "dot",
+                    )
+                )
             named = self.feature in self.words.levels or self.feature in self.words.schema.times
             marks = np.unique(x)[:: len(np.unique(x)) // 30 + 1]
-            panel.x_axis(name, [(v, shortened(self.words.value(self.feature, v), 16)) for v in marks] if named else None)
+            panel.x_axis(
+                name, [(v, shortened(self.words.value(self.feature, v), 16)) for v in marks] if named else None
+            )
             scene.legend(panel.left, 276, legend)
         return scene
 

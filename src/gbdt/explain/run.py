@@ -208,7 +208,9 @@ class Run(View):
         """Findings with evidence and remedies. `history`, as `record_evaluation` fills it, is for LightGBM's models."""
         return diagnose(self, self._history if history is None else history)
 
-    def by_hand(self, index: int = 0, class_index: int = 0, gain: GainFunction | None = None, **params: Any) -> HandTree:
+    def by_hand(
+        self, index: int = 0, class_index: int = 0, gain: GainFunction | None = None, **params: Any
+    ) -> HandTree:
         """A tree of round `index` that has not grown yet, for you to `step`, `force` or `grow`.
 
         `gain(left, right)` replaces the gain; each side has arrays `.G`, `.H` and `.count`. `params` change
@@ -218,7 +220,9 @@ class Run(View):
         context = tree._context.restarted(gain, params)
         objective = assembly.make_objective(context.params, context.train.targets, self._rederiver.function)
         scores, targets = seen.scores.reshape(len(seen.label), -1)[:, class_index], context.train.targets
-        values: Callable[..., Any] = partial(objective.leaf_values, scores=scores, label=targets.label, weight=targets.weight)
+        values: Callable[..., Any] = partial(
+            objective.leaf_values, scores=scores, label=targets.label, weight=targets.weight
+        )
         shrinkage = tree.shrinkage * context.params.learning_rate / tree._context.params.learning_rate
         return HandTree(context, shrinkage, tree.start, values)
 
@@ -229,7 +233,11 @@ class Run(View):
         """
         sizes = [1 + sum(len(t.feature) + 1 for t in self._rederiver.round_trees(i)) for i in range(self.n_rounds)]
         rounds = max(1, int((np.cumsum(sizes) <= 300).sum())) if rounds is None else rounds
-        chosen = list(range(self.n_rounds)[:rounds]) if isinstance(rounds, int) else [range(self.n_rounds)[i] for i in rounds]
+        chosen = (
+            list(range(self.n_rounds)[:rounds])
+            if isinstance(rounds, int)
+            else [range(self.n_rounds)[i] for i in rounds]
+        )
         if not chosen:
             raise ValueError("the page needs at least one round")
         check_limit(sum(sizes[i] for i in chosen), MAX_PAGE_FRAMES, "frames in the page", "Pass fewer rounds.")
@@ -245,7 +253,10 @@ class Run(View):
 
     def blocks(self) -> list[Block]:
         data, source = self._binning.train.binned.data, "LightGBM's" if self._rederiver.is_lightgbm else "a"
-        what = f"{count_of(self.n_rounds, 'round')} on {count_of(data.n_rows, 'row')} and {count_of(len(data.bins), 'feature')}"
+        what = (
+            f"{count_of(self.n_rounds, 'round')} on {count_of(data.n_rows, 'row')} and "
+            f"{count_of(len(data.bins), 'feature')}"
+        )
         return [Title(f"Replay of {source} model: {what}"), Lines(GUIDE)]
 
 
@@ -276,7 +287,9 @@ def _loss(metric: str, ensemble: Ensemble, scores: Array) -> float | None:
     if metric == "none":
         return None
     predictions = ensemble.objective.transform(scores)
-    return metrics.evaluate(metric, predictions[0] if len(scores) == 1 else predictions, ensemble.label, ensemble.weight, ensemble.params)
+    return metrics.evaluate(
+        metric, predictions[0] if len(scores) == 1 else predictions, ensemble.label, ensemble.weight, ensemble.params
+    )
 
 
 def _as_table(row: Any) -> Any:

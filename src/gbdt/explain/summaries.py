@@ -24,9 +24,16 @@ class ModelSummary(View):
         model, names = self.model, self.model.schema.names
         leaves = [len(tree.leaf_value) for tree in model.trees] or [0]
         what = f"{model.objective.split(' ')[0] or 'custom objective'}, {count_of(model.n_rounds, 'round')}"
-        text = f"{count_of(len(model.trees), 'tree')} of up to {count_of(max(leaves), 'leaf', 'leaves')}, on {count_of(len(names), 'feature')}."
+        text = (
+            f"{count_of(len(model.trees), 'tree')} of up to {count_of(max(leaves), 'leaf', 'leaves')}, on "
+            f"{count_of(len(names), 'feature')}."
+        )
         text += f" Best round: {model.best_iteration}." * (model.best_iteration > 0)
-        text += "".join(f" {name} {metric}: {number(value)}." for name, scores in model.best_score.items() for metric, value in scores.items())
+        text += "".join(
+            f" {name} {metric}: {number(value)}."
+            for name, scores in model.best_score.items()
+            for metric, value in scores.items()
+        )
         blocks: list[Block] = [Title(f"Booster: {what}"), text]
         hidden = ("objective", "bin_edges", "verbosity", "num_iterations")
         if changed := {n: v for n, v in model.params.items() if n not in hidden and v != getattr(DEFAULTS, n, None)}:
@@ -36,7 +43,11 @@ class ModelSummary(View):
         rows = [[names[f], f"{splits[f]:,}", f"{gains.item(f) / (sum(gains.tolist()) or 1):.1%}"] for f in top]
         if rows:
             return [*blocks, Table.of(["top features", "splits", "share of gain"], rows)]
-        return [*blocks, "No tree has a split. For the reason, ask gbdt.replay(model, train_set).diagnose()."] if model.trees else blocks
+        return (
+            [*blocks, "No tree has a split. For the reason, ask gbdt.replay(model, train_set).diagnose()."]
+            if model.trees
+            else blocks
+        )
 
 
 @dataclass(repr=False)
@@ -53,8 +64,11 @@ class DataSummary(View):
         for name, values in ("Label", self.label), ("Weight", self.weight):
             if values is not None and values.size:
                 distinct, counts = np.unique(values, return_counts=True)
-                classes = ", ".join(f"{count_of(n, 'row')} of {number(value)}" for value, n in zip(distinct[:6], counts.tolist()))
-                facts.append(f"{name}: {classes if len(distinct) <= 6 else f'from {number(distinct[0])} to {number(distinct[-1])}, mean {number(values.mean())}'}.")
+                classes = ", ".join(
+                    f"{count_of(n, 'row')} of {number(value)}" for value, n in zip(distinct[:6], counts.tolist())
+                )
+                spread = f"from {number(distinct[0])} to {number(distinct[-1])}, mean {number(values.mean())}"
+                facts.append(f"{name}: {classes if len(distinct) <= 6 else spread}.")
 
         def row(f: int) -> list[str]:
             column = self.matrix[:, [f]].toarray() if is_sparse(self.matrix) else self.matrix[:, f]
@@ -67,7 +81,11 @@ class DataSummary(View):
             return [schema.names[f], kind, f"{len(distinct):,}", f"{np.isnan(column).sum():,}", values]
 
         title = Title(f"Dataset: {count_of(n_rows, 'row')}, {count_of(n_features, 'feature')}")
-        return [title, " ".join(facts) or "No label.", Table(["feature", "kind", "distinct", "missing", "values"], n_features, row, most=12)]
+        return [
+            title,
+            " ".join(facts) or "No label.",
+            Table(["feature", "kind", "distinct", "missing", "values"], n_features, row, most=12),
+        ]
 
 
 def stored_twigs(tree: Tree, words: Words, show: list[str], precision: int, path: list[int]) -> Twig:
@@ -78,11 +96,18 @@ def stored_twigs(tree: Tree, words: Words, show: list[str], precision: int, path
         if k < 0:
             count, value = tree.leaf_count.item(~k), tree.leaf_value.item(~k)
             lines = [f"leaf {~k}", number(value, precision + 1)]
-            extras = {"leaf_count": count_of(count, "row"), "leaf_weight": f"H {number(tree.leaf_hessian[~k], precision + 1)}"}
+            extras = {
+                "leaf_count": count_of(count, "row"),
+                "leaf_weight": f"H {number(tree.leaf_hessian[~k], precision + 1)}",
+            }
         else:
             count, value = tree.node_count.item(k), 0.0
             lines = [f"split {k}", words.question(tree.feature.item(k), tree.threshold.item(k), tree.categories.get(k))]
-            figures = {"split_gain": ("gain", tree.gain), "internal_value": ("value", tree.node_value), "internal_weight": ("H", tree.node_hessian)}
+            figures = {
+                "split_gain": ("gain", tree.gain),
+                "internal_value": ("value", tree.node_value),
+                "internal_weight": ("H", tree.node_hessian),
+            }
             extras = {key: f"{name} {number(values[k], precision + 1)}" for key, (name, values) in figures.items()}
             extras["internal_count"] = count_of(count, "row")
         extras["data_percentage"] = f"{count / total:.1%} of the rows"

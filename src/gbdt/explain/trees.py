@@ -90,7 +90,9 @@ class TreeView(PictureView):
                 lines = [f"split {step}", view.split.question, f"gain {number(node.split.gain)}, {rows}"]
             else:
                 lines = [f"leaf {node.leaf}", f"value {signed(view.value)}", rows]
-            twigs[node.id] = twig = Twig(lines, node.count, value=view.value, marked=step is not None and step == marked)
+            twigs[node.id] = twig = Twig(
+                lines, node.count, value=view.value, marked=step is not None and step == marked
+            )
             if node.parent:
                 split, is_left = node.parent.split, node.id % 2 == 1
                 nan_left = split.threshold >= 0 if split.bins.missing_type == "None" else split.missing_left
@@ -100,7 +102,10 @@ class TreeView(PictureView):
 
     def blocks(self) -> list[Block]:
         depths = np.array([leaf.depth for leaf in self.leaves])
-        adds = f"{number(self.start)} (the start score) + " * bool(self.start) + f"{number(self.shrinkage)} * its leaf's value"
+        adds = (
+            f"{number(self.start)} (the start score) + " * bool(self.start)
+            + f"{number(self.shrinkage)} * its leaf's value"
+        )
         lead = f"A row's score gains {adds}. Splits are numbered in the order in which they were made."
         if not self.steps:
             lead = "It has no split, and adds nothing to the start score. Ask why_stopped() for the reason."

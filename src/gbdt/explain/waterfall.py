@@ -1,6 +1,7 @@
 """One prediction, from the start score through each tree to the answer."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -40,7 +41,14 @@ class Waterfall(PictureView):
 
     @classmethod
     def of(
-        cls, model: Model, words: Words, row: Array, title: str, starts: Array, class_index: int | None, remarks: list[Block]
+        cls,
+        model: Model,
+        words: Words,
+        row: Array,
+        title: str,
+        starts: Array,
+        class_index: int | None,
+        remarks: list[Block],
     ) -> "Waterfall":
         trees, size = model.sliced(model.rounds()).trees, model.num_class
         leaves = [~tree.path(row)[-1] for tree in trees]
@@ -58,7 +66,7 @@ class Waterfall(PictureView):
         """Each question that the row met in one tree, as it was answered."""
         tree, words, steps = self._trees[round_index], self._words, []
         nodes = tree.path(self._row)
-        for k, following in zip(nodes, nodes[1:]):
+        for k, following in pairwise(nodes):
             f, left = int(tree.feature[k]), following == tree.left[k]
             question = words.question(f, tree.threshold[k], tree.categories.get(k))
             steps.append(f"{question}? {'yes' if left else 'no'} ({words.value(f, self._row[f])})")
@@ -80,14 +88,22 @@ class Waterfall(PictureView):
             text += f". All classes: {', '.join(number(each, 4) for each in self.predictions[:12])}"
 
         def row(i: int) -> list[str]:
-            return [str(i), str(self.leaves[i]), signed(self.contributions[i]), number(running[i], 6), "; ".join(self.path(i))]
+            return [
+                str(i),
+                str(self.leaves[i]),
+                signed(self.contributions[i]),
+                number(running[i], 6),
+                "; ".join(self.path(i)),
+            ]
 
         return [
             Title(f"{self.title}{f', class {self.class_index}' * several}: prediction {number(self.prediction, 6)}"),
             *self.remarks,
             text + ".",
             Picture(self.draw, "A waterfall of the raw score, tree by tree"),
-            Table(["round", "leaf", "adds", "F", "path, with the row's values in brackets"], len(running), row, most=12),
+            Table(
+                ["round", "leaf", "adds", "F", "path, with the row's values in brackets"], len(running), row, most=12
+            ),
         ]
 
     def draw(self) -> Scene:
@@ -100,7 +116,10 @@ class Waterfall(PictureView):
             if n <= 1000:
                 panel.bars(np.arange(n)[mask], running[1:][mask], color, running[:-1][mask])
         scene.add(Dots(panel.points([-1], running[:1]), INK, 4.5), Dots(panel.points([n], running[-1:]), GREEN, 4.5))
-        panel.x_axis("round", [(i, str(i)) for i in range(0, n, 1 if n <= 20 else 10 ** len(str(n // 21)) // (2 if n <= 100 else 1))])
+        panel.x_axis(
+            "round",
+            [(i, str(i)) for i in range(0, n, 1 if n <= 20 else 10 ** len(str(n // 21)) // (2 if n <= 100 else 1))],
+        )
         ends = [(f"start {number(self.start)}", INK, "dot"), (f"end {number(self.raw_score)}", GREEN, "dot")]
         scene.legend(70, 256, [ends[0], ("tree raises F", ORANGE, "box"), ("tree lowers F", BLUE, "box"), ends[1]])
         return scene

@@ -55,12 +55,21 @@ class Why(PictureView):
     def blocks(self) -> list[Block]:
         candidates, best = self.candidates, self.best
         if best is None:
-            title, lead = "no split is allowed", f"It has {count_of(len(candidates), 'candidate')}, and none passes every rule."
+            title, lead = (
+                "no split is allowed",
+                f"It has {count_of(len(candidates), 'candidate')}, and none passes every rule.",
+            )
         else:
             title = f"why {best.question}" if candidates.was_split else f"its best split is {best.question}"
-            lead = f"Its gain, {number(best.gain)}, is the highest of {count_of(int(candidates.legal.sum()), 'allowed candidate')}."
+            lead = (
+                f"Its gain, {number(best.gain)}, is the highest of "
+                f"{count_of(int(candidates.legal.sum()), 'allowed candidate')}."
+            )
             if self.margin is not None:
-                lead += f" It leads the next feature, {self.runners_up[0].name}, by {number(self.margin)} ({self.margin / best.gain:.1%})."
+                lead += (
+                    f" It leads the next feature, {self.runners_up[0].name}, by {number(self.margin)} "
+                    f"({self.margin / best.gain:.1%})."
+                )
         blocks: list[Block] = [Title(f"{candidates.title}: {title}"), *self.remarks, lead]
         if self.ties:
             blocks.append(f"It ties with {listed([tie.in_full for tie in self.ties], 3)}. {TIES}")
@@ -68,7 +77,11 @@ class Why(PictureView):
             blocks += self.missing_rule(best)
         blocks += self.details(None)
         rows = [each.cells() for each in [*([best] if best else []), *self.runners_up]]
-        return [*blocks, "The best candidate of each feature:", Table.of(HEADER, rows, marked=0 if best else None)] if len(rows) > 1 else blocks
+        return (
+            [*blocks, "The best candidate of each feature:", Table.of(HEADER, rows, marked=0 if best else None)]
+            if len(rows) > 1
+            else blocks
+        )
 
     def missing_rule(self, best: SplitView) -> list[Block]:
         bins, side = self.histogram.bins, "left" if best.missing_left else "right"
@@ -88,7 +101,9 @@ class Why(PictureView):
         candidates, histogram, params = self.candidates, self.histogram, self.candidates.context.params
         own = (candidates.feature == histogram.feature).nonzero()[0].tolist()
         marked = own.index(candidates.best) if candidates.best in own else None
-        blocks: list[Block] = [Picture(lambda: self.draw(asked), f"G, H and the gain of each split of {histogram.name}")]
+        blocks: list[Block] = [
+            Picture(lambda: self.draw(asked), f"G, H and the gain of each split of {histogram.name}")
+        ]
         if self.category_order is not None:
             order, n = self.bin_order, len(self.category_order)
             keys = sort_key(histogram.G, histogram.H, params)
@@ -103,7 +118,11 @@ class Why(PictureView):
             )
             blocks.append(Table.of([histogram.name, "G", "H", "rows", "G / (H + cat_smooth)"], rows))
         caption = f"Every candidate of {histogram.name} ({len(own):,})"
-        return [*blocks, Table(HEADER, len(own), lambda i: candidates[own[i]].cells(), marked, 12, caption)] if own else blocks
+        return (
+            [*blocks, Table(HEADER, len(own), lambda i: candidates[own[i]].cells(), marked, 12, caption)]
+            if own
+            else blocks
+        )
 
     def draw(self, asked: float | None) -> Scene:
         candidates, histogram, order = self.candidates, self.histogram, self.bin_order
@@ -124,12 +143,35 @@ class Why(PictureView):
             bars.panel(scene, (70, 132, 670, 44), bars.H, ORANGE, "H in each bin"),
         ]
         gain, legal = candidates.gain[own], candidates.legal[own]
-        rival = next((each for each in [self.best, *self.runners_up] if each and each.feature != histogram.feature and not each.rules), None)
-        title = "gain of this category against the rest" if is_category and self.category_order is None else "gain of a cut here"
-        panels.append(panel := Panel(scene, (70, 204, 670, 120), [-0.5, len(order) - 0.5], [0, *gain, *([rival.gain] if rival else [])], title))
+        rival = next(
+            (
+                each
+                for each in [self.best, *self.runners_up]
+                if each and each.feature != histogram.feature and not each.rules
+            ),
+            None,
+        )
+        title = (
+            "gain of this category against the rest"
+            if is_category and self.category_order is None
+            else "gain of a cut here"
+        )
+        panels.append(
+            panel := Panel(
+                scene,
+                (70, 204, 670, 120),
+                [-0.5, len(order) - 0.5],
+                [0, *gain, *([rival.gain] if rival else [])],
+                title,
+            )
+        )
         legend = []
         both = len(set(series.tolist())) > 1
-        names = ("left side from the high end", "left side from the low end") if is_category else ("missing left", "missing right")
+        names = (
+            ("left side from the high end", "left side from the low end")
+            if is_category
+            else ("missing left", "missing right")
+        )
         for side, color in (False, INK), (True, BLUE if both else INK):
             chosen = (series == side).nonzero()[0]
             chosen = chosen[x[chosen].argsort()]
@@ -146,7 +188,11 @@ class Why(PictureView):
         if rival:
             scene.add(Line(panel.points([-0.5, len(order)], [rival.gain] * 2), GREY, 1, True))
             legend.append((f"best of {shortened(rival.name, 30)}", GREY, "dash"))
-        marks = [(x[own == candidates.best][0], GREEN, "chosen" if candidates.was_split else "best")] if candidates.best in own else []
+        marks = (
+            [(x[own == candidates.best][0], GREEN, "chosen" if candidates.was_split else "best")]
+            if candidates.best in own
+            else []
+        )
         for at, color, text in marks + [(asked, RED, "the cut asked about")] * (asked is not None):
             for each in panels:
                 each.rule(at, color, color == RED)

@@ -32,7 +32,9 @@ REASONS = {
 }
 
 
-def proposed_split(context: Context, node: Node, feature: int, cut: Any, missing_left: bool | None) -> tuple[Split, str]:
+def proposed_split(
+    context: Context, node: Node, feature: int, cut: Any, missing_left: bool | None
+) -> tuple[Split, str]:
     """The split at any threshold, or on any categories, and "empty" or "binning" if the bins cannot make it."""
     bins, words, finder = context.train.binned.data.bins[feature], context.words, context.finder()
     values, codes = context.values(feature, node.rows), context.codes(feature, node.rows)
@@ -40,23 +42,30 @@ def proposed_split(context: Context, node: Node, feature: int, cut: Any, missing
         wanted = list(cut) if isinstance(cut, list | tuple | set | np.ndarray) else [cut]
         known = words.category_values(feature, bins.categories)
         if strangers := [each for each in wanted if each not in known]:
-            raise ValueError(f"{strangers[0]!r} has no bin in {words.names[feature]!r}, whose categories are {listed([repr(k) for k in known])}")
+            raise ValueError(
+                f"{strangers[0]!r} has no bin in {words.names[feature]!r}, whose categories are "
+                f"{listed([repr(k) for k in known])}"
+            )
         left_bins, categorical = np.array([known.index(each) for each in wanted], np.intp), finder.categorical  # type: ignore[attr-defined]
         criterion = categorical.sorted_criterion if categorical.is_sorted[feature] else categorical.criterion
         options, parent = [(False, np.isin(codes, left_bins))], categorical.criterion.parent_score(node)
     else:
         cut, criterion, parent = words.threshold(feature, cut), finder.criterion, finder.criterion.parent_score(node)
-        values = np.nan_to_num(values, nan=0.0, posinf=np.inf, neginf=-np.inf) if bins.missing_type == "None" else values
+        values = (
+            np.nan_to_num(values, nan=0.0, posinf=np.inf, neginf=-np.inf) if bins.missing_type == "None" else values
+        )
         sides = [True, False] if missing_left is None else [missing_left]
-        options = [(side, goes_left(values, cut, np.bool_(side), np.bool_(bins.missing_type == "Zero"))) for side in sides]
-    splits = []
+        options = [
+            (side, goes_left(values, cut, np.bool_(side), np.bool_(bins.missing_type == "Zero"))) for side in sides
+        ]
+    splits, at = list[tuple[Split, str]](), np.zeros(1, np.intp)
     for side, mask in options:
         total, n = complex(context.pairs[node.rows[mask]].sum()), int(mask.sum())
         left, right = Sums(total.real, total.imag, n), Sums(node.G - total.real, node.H - total.imag, node.count - n)
-        scans = Scans(*np.array([[0], [0], [feature]]), np.ones(1, np.bool_))
+        scans = Scans(at, at, at + feature, swept_left=at == 0)
         with np.errstate(all="ignore"):
-            as_arrays = (Sums(*np.array(each, np.float64)[:, None]) for each in (left, right))
-            gain = criterion.children_score(node, *as_arrays, scans, np.zeros(1, np.intp)).item() - parent  # type: ignore[call-arg]
+            one, other = (Sums(*np.array(each, np.float64)[:, None]) for each in (left, right))
+            gain = criterion.children_score(node, one, other, scans, at).item() - parent
         fault = "empty" if n in (0, node.count) else "binning" * bool(np.intersect1d(codes[mask], codes[~mask]).size)
         gain = 0.0 if fault == "empty" else gain
         if isinstance(bins, CategoryBins):
@@ -64,9 +73,18 @@ def proposed_split(context: Context, node: Node, feature: int, cut: Any, missing
         else:
             last = int(codes[mask & (codes != bins.missing)].max(initial=-1))
             last = max(last, int(bins.edges.searchsorted(cut + 1e-9 * abs(cut), "right")) - 1) if not fault else last
-            last = min(last, int(codes[~mask & (codes != bins.missing)].min(initial=bins.size)) - 1) if not fault else last
+            last = (
+                min(last, int(codes[~mask & (codes != bins.missing)].min(initial=bins.size)) - 1) if not fault else last
+            )
             splits.append((Split(feature, bins, last, side, gain, left, right, criterion), fault))
-    return max(splits, key=lambda each: (each[1] != "empty", each[0].gain, (each[0].left.count >= each[0].right.count) == each[0].missing_left))
+    return max(
+        splits,
+        key=lambda each: (
+            each[1] != "empty",
+            each[0].gain,
+            (each[0].left.count >= each[0].right.count) == each[0].missing_left,
+        ),
+    )
 
 
 def same_division(context: Context, node: Node, one: Split, other: Split) -> bool:
@@ -84,7 +102,9 @@ class WhyNot(PictureView):
     position: float | None
 
     @classmethod
-    def of(cls, candidates: CandidateList, feature: int, cut: Any, missing_left: bool | None, remarks: list[Block]) -> "WhyNot":
+    def of(
+        cls, candidates: CandidateList, feature: int, cut: Any, missing_left: bool | None, remarks: list[Block]
+    ) -> "WhyNot":
         context = candidates.context
         split, fault = proposed_split(context, candidates.node, feature, cut, missing_left)
         is_category = isinstance(split, CategorySplit)
@@ -100,7 +120,14 @@ class WhyNot(PictureView):
         if is_category:
             return cls(Why.of(candidates, feature, remarks), view, None)
         cut = context.words.threshold(feature, cut)
-        view = replace(view, threshold=cut, question=context.words.question(feature, cut, None), left=split.left, right=split.right, missing_left=split.missing_left)
+        view = replace(
+            view,
+            threshold=cut,
+            question=context.words.question(feature, cut, None),
+            left=split.left,
+            right=split.right,
+            missing_left=split.missing_left,
+        )
         position = split.bins.edges.searchsorted(cut) if fault else split.bin + 0.5
         return cls(Why.of(candidates, feature, remarks), view, float(position))
 
@@ -113,12 +140,19 @@ class WhyNot(PictureView):
         split, best, params = self.split, self.why.best, self.why.candidates.context.params
         if split.rules or best is None:
             reasons = "; ".join(REASONS[rule].format(params) for rule in split.rules)
-            return f"It would gain {number(split.gain)}, but {reasons}." if 0 < split.gain < np.inf else f"Because {reasons}."
+            return (
+                f"It would gain {number(split.gain)}, but {reasons}."
+                if 0 < split.gain < np.inf
+                else f"Because {reasons}."
+            )
         if split.verdict in ("chosen", "best"):
             return f"It divides the rows just as the node's {split.verdict} split does, {best.in_full}."
         if split.verdict == "tie":
             return f"It ties with {best.in_full}, at a gain of {number(best.gain)}. {TIES}"
-        return f"It is allowed, but gains {number(split.gain)}, which is {number(best.gain - split.gain)} less than {best.question}."
+        return (
+            f"It is allowed, but gains {number(split.gain)}, which is "
+            f"{number(best.gain - split.gain)} less than {best.question}."
+        )
 
     def blocks(self) -> Sequence[Block]:
         why, rows = self.why, [self.split.cells()]

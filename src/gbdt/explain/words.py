@@ -17,7 +17,7 @@ from gbdt.techniques.categorical import CategoryBins
 def number(value: float, digits: int = 5) -> str:
     if value != value:
         return "NaN"
-    return f"{value:.0f}" if 10**digits <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
+    return f"{value:,.0f}" if 10**digits <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
 
 
 def signed(value: float) -> str:
@@ -26,7 +26,7 @@ def signed(value: float) -> str:
 
 def exact(value: float) -> str:
     """A fraction, such as 8/3, where the value is one that no short decimal can show."""
-    short = number(value, 6)
+    short = number(value, 6).replace(",", "")
     if not 1e-3 < abs(value) < 1e5 or math.isclose(float(short), value, rel_tol=1e-12):
         return short
     fraction = Fraction(value).limit_denominator(200)
@@ -69,13 +69,17 @@ class Words:
             low, high = map(float, self.infos[feature][1:-1].split(":"))
             if 0 < high - low < abs(value) < math.inf:
                 digits = min(17, 6 + int(math.log10(abs(value) / (high - low))))
-        return number(value, digits)
+        return number(value, digits).replace(",", "")
 
     def threshold(self, feature: int, value: Any) -> float:
         """A user's threshold, which may be a date or one of an ordered column's levels, as a number."""
         if isinstance(value, str) and value in self.levels.get(feature, ()):
             return self.levels[feature].index(value) + 0.5
-        column = read_column(np.array([np.datetime64(value) if feature in self.schema.times and isinstance(value, str) else value], object))
+        column = read_column(
+            np.array(
+                [np.datetime64(value) if feature in self.schema.times and isinstance(value, str) else value], object
+            )
+        )
         if column.is_coded or np.isnan(column.values[0]):
             raise ValueError(f"{self.names[feature]!r} is split at a threshold, which {value!r} is not")
         return float(column.values[0])

@@ -117,29 +117,20 @@ class FastEngine(Engine):
             in_columns = 0 < n_splits < 256
         else:  # even then, one pass in row order beats scattered writes, unless the tree is slow to route
             in_columns = 0 < n_splits < 64 and n_rows > 50_000 and not tree.categories
-        if not in_columns or (
-            self.sparse and not self.sparse.listed.keys().isdisjoint(tree.feature.tolist())
-        ):
+        if not in_columns or (self.sparse and not self.sparse.listed.keys().isdisjoint(tree.feature.tolist())):
             return super().add_tree(scores, tree, weight, leaves)
         if tree not in self.routes:
             self.routes[tree] = self.route(tree)
         parts = TEAM.parts(n_rows, self.threads)
         routing.route(
-            TEAM.board,
-            parts,
-            (scores,
-            weight * tree.leaf_value,
-            self.data.codes,
-            *self.routes[tree],
-            self.leaves))
+            TEAM.board, parts, (scores, weight * tree.leaf_value, self.data.codes, *self.routes[tree], self.leaves)
+        )
 
     def route(self, tree: Tree) -> tuple[Array, Array]:
         tables = [self.data.lookup(split.feature, split.goes_left)[0] for _, split in tree.splits]
         splits = np.zeros((len(tables), 8), np.int64)
         splits[:, 0] = [leaf for leaf, _ in tree.splits]
-        splits[:, 1] = (
-            [self.sparse.column_of[f] for f in tree.feature.tolist()] if self.sparse else tree.feature
-        )
+        splits[:, 1] = [self.sparse.column_of[f] for f in tree.feature.tolist()] if self.sparse else tree.feature
         splits[1:, 2] = np.cumsum([len(table) for table in tables[:-1]])
         return splits, np.concatenate(tables)
 
@@ -153,9 +144,7 @@ class Encoder:
         for start, each in zip(self.bounds.tolist(), bins):
             self.edges[start : start + len(each.edges)] = each.edges
         as_indexes = partial(np.array, dtype=np.int64)
-        self.features, self.targets, self.missing = map(
-            as_indexes, (features, targets, [b.missing for b in bins])
-        )
+        self.features, self.targets, self.missing = map(as_indexes, (features, targets, [b.missing for b in bins]))
 
     def __call__(self, table: Array, codes: Array, threads: int) -> None:
         parts = TEAM.parts(3 * len(table) * len(self.features), threads)

@@ -65,12 +65,7 @@ class FastCategoryFinder(CategoryFinder):
         self.lists = np.zeros((4, room), np.int64)
         self.fixed = (
             np.stack([rule_values(criterion), rule_values(self.sorted_criterion)]),
-            np.array(
-                [
-                    (f, data.starts[f], data.starts[f] + data.bins[f].missing, self.is_sorted[f])
-                    for f in features
-                ]
-            ),
+            np.array([(f, data.starts[f], data.starts[f] + data.bins[f].missing, self.is_sorted[f]) for f in features]),
             np.zeros((5, 4 * room + 8)),
             self.lists,
             np.empty(room, np.bool_),

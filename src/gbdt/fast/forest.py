@@ -38,7 +38,7 @@ def _walk(
         for t in range(len(roots)):
             for i in range(len(rows)):
                 at[i], walking[i] = roots[t], i
-            active = len(rows) if roots[t] < n_nodes else 0
+            active: Any = len(rows) if roots[t] < n_nodes else 0
             while active:
                 still = np.uint64(0)
                 for j in range(active):
@@ -133,11 +133,5 @@ class FastForest(Forest):
         apply_masks(
             TEAM.board,
             parts,
-            (codes,
-            scores,
-            work,
-            masks.table,
-            masks.offsets,
-            masks.start,
-            masks.values,
-            masks.classes))
+            (codes, scores, work, masks.table, masks.offsets, masks.start, masks.values, masks.classes),
+        )

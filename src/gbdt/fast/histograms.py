@@ -142,7 +142,9 @@ def combine(board: Array, parts: int, arguments: Any) -> None:
 
 
 @in_parts
-def _complete(part: int, parts: int, out: Array, G: float, H: float, count: float, folds: Array, implied: Array) -> None:
+def _complete(
+    part: int, parts: int, out: Array, G: float, H: float, count: float, folds: Array, implied: Array
+) -> None:
     """Fill the bins that were not added up from rows.
 
     A row of `folds` is a joint slot and a slot that it is part of. A row of `implied` is a sparse feature's

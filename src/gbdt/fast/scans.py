@@ -22,9 +22,7 @@ BATCH = 200  # candidates scored at a time
 
 @helper
 def _rule(values: Array) -> Any:
-    return Rule(
-        values[0], values[1], values[2], values[3], values[4], values[5], values[6], values[7], values[8]
-    )
+    return Rule(values[0], values[1], values[2], values[3], values[4], values[5], values[6], values[7], values[8])
 
 
 @helper
@@ -51,7 +49,13 @@ def _keep(top: float, totals: Array, scores: Array, best: Array) -> None:
     """best = (G, H, count, position, score) of the first candidate with the top score."""
     for i in range(len(scores)):
         if scores[i] == top:
-            best[0], best[1], best[2], best[3], best[4] = totals[4 * i], totals[4 * i + 1], totals[4 * i + 2], totals[4 * i + 3], top
+            best[0], best[1], best[2], best[3], best[4] = (
+                totals[4 * i],
+                totals[4 * i + 1],
+                totals[4 * i + 2],
+                totals[4 * i + 3],
+                top,
+            )
             return
 
 
@@ -126,7 +130,9 @@ def scan_categories(
                 _lowest(keys, n, len(scores), 1 - 2 * direction, order)
             running = start_sweep(-1)
             for i in range(len(scores)):
-                running = sweep_bin(running if is_sorted else start_sweep(i - 1), histogram, common[order[i]], totals, i)
+                running = sweep_bin(
+                    running if is_sorted else start_sweep(i - 1), histogram, common[order[i]], totals, i
+                )
             top = _score(totals, scores, node, rule, limits, keys[:0])
             if is_sorted and top > best[4]:
                 for i in range(len(scores)):

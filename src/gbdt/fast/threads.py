@@ -71,9 +71,7 @@ def _serve(board: Array, part: int) -> None:
     while polls < POLLS_BEFORE_SLEEP:
         polls += 1
         pause()
-        if atomic_load(board, line + STATE) == POSTED and compare_and_swap(
-            board, line + STATE, POSTED, TAKEN
-        ):
+        if atomic_load(board, line + STATE) == POSTED and compare_and_swap(board, line + STATE, POSTED, TAKEN):
             call_address(board[line + FUNCTION], (board[line + ARGUMENTS], part, board[line + PARTS]))
             atomic_store(board, line + STATE, IDLE)
             polls = 0
@@ -124,7 +122,7 @@ class Team:
             give_way = ctypes.windll.kernel32.SwitchToThread
         else:
             give_way = ctypes.CDLL(None).sched_yield
-        self.board[YIELD] = ctypes.cast(give_way, ctypes.c_void_p).value
+        self.board[YIELD] = ctypes.cast(give_way, ctypes.c_void_p).value or 0
         self.forget_workers()
 
     def forget_workers(self) -> None:

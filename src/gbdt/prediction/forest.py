@@ -57,9 +57,7 @@ class Forest:
             return self, ((rows, matrix[rows]) for rows in blocks(len(matrix), 2**18))
         used, narrow = self.narrowed
         matrix = matrix[:, used].tocsr()
-        return narrow, (
-            (rows, matrix[rows].toarray()) for rows in blocks(matrix.shape[0], 2**20 // len(used))
-        )
+        return narrow, ((rows, matrix[rows].toarray()) for rows in blocks(matrix.shape[0], 2**20 // len(used)))
 
     @cached_property
     def narrowed(self) -> tuple[Array, "Forest"]:
@@ -77,9 +75,7 @@ class Forest:
             self.rows_walked += len(table)
             return self.add_walked(table, scores, threads)
         for index, group in enumerate(self.groups):
-            masks = self.kept.get(index) or Masks(
-                [self.trees[t] for t in group], [t % self.num_class for t in group]
-            )
+            masks = self.kept.get(index) or Masks([self.trees[t] for t in group], [t % self.num_class for t in group])
             if len(self.groups) <= KEPT_GROUPS:
                 self.kept[index] = masks
             self.add_masked(masks, table, scores, threads)
@@ -106,9 +102,7 @@ class Forest:
             saving -= used * interval + sum(map(words_of, trees)) * (used * word_and + word_value)
             building += 80_000 * used + sum(2_000 * len(tree.feature) * words_of(tree) for tree in trees)
         for tree in self.trees:  # the counts give the mean depth
-            saving += step * (
-                tree.node_count.sum() / max(tree.node_count[0], 1) + 1 if len(tree.feature) else 1
-            )
+            saving += step * (tree.node_count.sum() / max(tree.node_count[0], 1) + 1 if len(tree.feature) else 1)
         return saving, building
 
     def add_masked(self, masks: Masks, table: Array, scores: Array, threads: int) -> None:

@@ -48,9 +48,7 @@ class Masks:
         self.offsets = np.cumsum([0, *(bins.size for bins in self.bins)], dtype=np.int64)
         self.table = np.full((self.offsets[-1], len(self.start)), FULL)
         for bins, offset, own in zip(self.bins, self.offsets, np.split(np.arange(len(node)), starts)[1:]):
-            left = nodes.goes_left(
-                np.append(bins.edges, [np.inf, np.nan]), node[own, None]
-            )  # (entries, intervals)
+            left = nodes.goes_left(np.append(bins.edges, [np.inf, np.nan]), node[own, None])  # (entries, intervals)
             possible = ~(on_left[own, None] ^ left * (on_left[own] ^ on_right[own])[:, None])
             used, firsts = np.unique(word[own], return_index=True)
             self.table[offset : offset + bins.size, used] = np.bitwise_and.reduceat(possible, firsts).T

@@ -26,9 +26,7 @@ class Nodes:
         self.roots = np.where(sizes > 0, self.first_node, self.first_leaf)
 
         def joined(name: str, kind: type) -> Array:
-            return np.concatenate(
-                [*(getattr(tree, name) for tree in trees), np.zeros(n_leaves, kind)], dtype=kind
-            )
+            return np.concatenate([*(getattr(tree, name) for tree in trees), np.zeros(n_leaves, kind)], dtype=kind)
 
         self.feature, self.threshold = joined("feature", np.intp), joined("threshold", np.float64)
         self.nan_left, self.zero_is_missing = (
@@ -81,9 +79,7 @@ class Nodes:
         walking = np.arange(len(at))
         while len(at):
             for _ in range(3):  # setting finished walks aside costs as much as a step
-                at = self.children.take(
-                    2 * at + self.goes_left(cells.take(row_starts + self.feature.take(at)), at)
-                )
+                at = self.children.take(2 * at + self.goes_left(cells.take(row_starts + self.feature.take(at)), at))
             reached[walking] = at
             unfinished = (at < self.n_nodes).nonzero()[0]
             at, row_starts, walking = (

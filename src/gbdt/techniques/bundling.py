@@ -19,9 +19,7 @@ from gbdt.arrays import Array
 OPEN_BUNDLES = 64  # one bit each in a row's mask
 
 
-def find_bundles(
-    rows_set: Mapping[int, Array], widths: Sequence[int], n_rows: int, capacity: int
-) -> list[list[int]]:
+def find_bundles(rows_set: Mapping[int, Array], widths: Sequence[int], n_rows: int, capacity: int) -> list[list[int]]:
     """Put each feature in the newest bundle that has room for its codes and none of its rows.
 
     The newest comes first because a group of one-hot columns is usually side by side.

@@ -113,9 +113,7 @@ class CategoryFinder:
     def __init__(self, data: BinnedData, criterion: Criterion, features: Sequence[int]) -> None:
         params = criterion.params
         self.data, self.criterion, self.params = data, criterion, params
-        self.sorted_criterion = replace(
-            criterion, params=replace(params, lambda_l2=params.lambda_l2 + params.cat_l2)
-        )
+        self.sorted_criterion = replace(criterion, params=replace(params, lambda_l2=params.lambda_l2 + params.cat_l2))
         self.is_sorted = np.array([bins.size > params.max_cat_to_onehot for bins in data.bins])
         self.alone = SplitFinder(data, criterion, self.visits([f for f in features if not self.is_sorted[f]]))
         self.unsorted = self.visits([f for f in features if self.is_sorted[f]])
@@ -171,9 +169,7 @@ class CategoryFinder:
         right = Sums(node.G - left.G, node.H - left.H, node.count - left.count)
         criterion = self.sorted_criterion if self.is_sorted[feature] else self.criterion
         bins: Any = self.data.bins[feature]
-        return CategorySplit(
-            feature, bins, 0, False, gain, left, right, criterion, slots - self.data.starts[feature]
-        )
+        return CategorySplit(feature, bins, 0, False, gain, left, right, criterion, slots - self.data.starts[feature])
 
 
 def swept_slots(scans: Scans, at: int) -> Array:

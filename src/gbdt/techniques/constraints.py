@@ -18,6 +18,7 @@ from gbdt.arrays import Array, Numbers
 from gbdt.params import Params
 from gbdt.split import Criterion, Node, Scans, Sums, leaf_value, soft_threshold
 
+Side = tuple[Numbers, Numbers, Numbers]  # G, H and count
 Limits = tuple[float, float, float]  # the parent's value, and the lower and upper bound
 
 
@@ -38,7 +39,7 @@ def smoothed_value(G: Numbers, H: Numbers, count: Numbers, parent_value: float, 
     return value
 
 
-def constrained_value(side: Sums, limits: Limits, params: Params) -> Numbers:
+def constrained_value(side: Side, limits: Limits, params: Params) -> Numbers:
     return clip(smoothed_value(side[0], side[1], side[2], limits[0], params), limits[1], limits[2])
 
 
@@ -47,7 +48,7 @@ def score_at(G: Numbers, H: Numbers, value: Numbers, params: Params) -> Numbers:
 
 
 def constrained_score(
-    first: Sums, second: Sums, direction: Numbers, limits: Limits, params: Params
+    first: Side, second: Side, direction: Numbers, limits: Limits, params: Params
 ) -> tuple[Numbers, Numbers]:
     """Two children's score, and whether `second`'s value lies in the given direction from `first`'s."""
     one, other = constrained_value(first, limits, params), constrained_value(second, limits, params)

@@ -43,9 +43,7 @@ class SparseData(BinnedData):
     A feature is given either as all of its codes, or as `Cells`.
     """
 
-    def __init__(
-        self, bins: Sequence[Bins], features: Sequence[Array | Cells], n_rows: int, bundle: bool
-    ) -> None:
+    def __init__(self, bins: Sequence[Bins], features: Sequence[Array | Cells], n_rows: int, bundle: bool) -> None:
         self.bins, self.n_rows, dtype = list(bins), n_rows, code_type(bins)
         cells = {f: each for f, each in enumerate(features) if isinstance(each, Cells)}
         self.defaults = np.array([cells[f].default if f in cells else -1 for f in range(len(bins))], np.intp)
@@ -86,7 +84,9 @@ class SparseData(BinnedData):
         for joint in self.joints:
             by_feature = split_codes([sizes[f] for f in joint])
             spans.append((self.n_slots, self.n_slots + by_feature.shape[1]))
-            folds += [np.column_stack([np.arange(*spans[-1]), self.starts[f] + own]) for f, own in zip(joint, by_feature)]
+            folds += [
+                np.column_stack([np.arange(*spans[-1]), self.starts[f] + own]) for f, own in zip(joint, by_feature)
+            ]
             self.n_slots = spans[-1][1]
         self.spans, self.folds = np.array([*spans, listed_span], np.intp), np.concatenate(folds)
         self.column_starts = self.spans[:-1, 0].copy()
@@ -98,7 +98,10 @@ class SparseData(BinnedData):
         table = np.empty((self.n_rows, len(self.column_starts)), self.codes.dtype)
         for rows in blocks(self.n_rows):
             codes = self.codes[:, rows]
-            joint = [join_codes([codes[self.column_of[f]] for f in each], [self.widths[f] for f in each]) for each in self.joints]
+            joint = [
+                join_codes([codes[self.column_of[f]] for f in each], [self.widths[f] for f in each])
+                for each in self.joints
+            ]
             table[rows] = np.vstack([codes[self.single], *joint]).T
         return table
 
@@ -143,9 +146,7 @@ class SparseEngine(TallEngine):
             first = bounds.take(rows)
             lengths = bounds[1:].take(rows) - first
             ends = lengths.cumsum()
-            slots = all_slots.take(np.arange(ends[-1]) + (first - ends + lengths).repeat(lengths)).astype(
-                np.intp
-            )
+            slots = all_slots.take(np.arange(ends[-1]) + (first - ends + lengths).repeat(lengths)).astype(np.intp)
             np.add.at(histogram.sums, slots, pairs.take(rows).repeat(lengths))
             np.add.at(histogram.count, slots, 1)
         (source, target), (starts, ends, defaults) = self.data.folds.T, self.data.implied.T

@@ -33,7 +33,9 @@ def escape(text: str) -> str:
 
 
 def to_html(blocks: Sequence[Block]) -> str:
-    style = f"background-color:{PAPER};color:{INK};font-family:{FONTS};font-size:14px;line-height:1.45;padding:10px 14px"
+    style = (
+        f"background-color:{PAPER};color:{INK};font-family:{FONTS};font-size:14px;line-height:1.45;padding:10px 14px"
+    )
     # The classes keep MathJax from reading a $ in a feature's name as the start of a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{"".join(map(_block, blocks))}</div>'
 
@@ -51,8 +53,15 @@ def _block(block: Block) -> str:
         scene = block.draw()
         source = "data:image/svg+xml;base64," + base64.b64encode(to_svg(scene).encode()).decode()
         # A picture may shrink a little to fit. Past that it scrolls, so that its text stays legible.
-        image = f'<img alt="{escape(block.alt)}" src="{source}" style="max-width:100%;min-width:{0.8 * scene.width:.0f}px">'
-        return f'<div style="overflow:auto;max-height:720px;margin:8px 0">{image}</div>'
+        image = (
+            f'<img alt="{escape(block.alt)}" src="{source}" style="max-width:100%;min-width:{0.8 * scene.width:.0f}px">'
+        )
+        if scene.height < 1600:
+            return f'<div style="overflow:auto;margin:8px 0">{image}</div>'
+        frame = f"overflow:auto;max-height:720px;border:1px solid {FAINT}"
+        return (
+            f'<div style="color:{GREY}">Scroll inside the frame for the rest.</div><div style="{frame}">{image}</div>'
+        )
     if isinstance(block, Table):
         table = f'<div style="overflow:auto">{_table(block)}</div>'
         return f"<details><summary>{escape(block.folded)}</summary>{table}</details>" if block.folded else table
@@ -65,7 +74,9 @@ def _table(table: Table) -> str:
     sides = ["right" if all(map(is_figure, cells[1:])) else "left" for cells in zip(table.header, *rows.values())]
 
     def line(cells: Sequence[str], tag: str, color: str) -> str:
-        inner = "".join(f'<{tag} style="padding:2px 9px;text-align:{s}">{escape(c)}</{tag}>' for c, s in zip(cells, sides))
+        inner = "".join(
+            f'<{tag} style="padding:2px 9px;text-align:{s}">{escape(c)}</{tag}>' for c, s in zip(cells, sides)
+        )
         return f'<tr style="background-color:{color};border-bottom:1px solid {FAINT}">{inner}</tr>'
 
     gap = f'<tr style="background-color:{PAPER};color:{GREY}"><td colspan="{len(sides)}" style="text-align:center">'
@@ -93,11 +104,16 @@ def _shape(shape: Shape) -> str:
         return f'<rect {place} fill="{shape.fill}"{outline}/>'
     if isinstance(shape, Line):
         points, dashes = " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.points), ' stroke-dasharray="5 4"' * shape.dashed
-        return f'<polyline points="{points}" fill="none" stroke="{shape.color}" stroke-width="{shape.width:.1f}"{dashes}/>'
+        return (
+            f'<polyline points="{points}" fill="none" stroke="{shape.color}" stroke-width="{shape.width:.1f}"{dashes}/>'
+        )
     if isinstance(shape, Dots):
         r, d = shape.radius, 2 * shape.radius
         mark = f"m{-r} {-r}l{d} {d}m0 {-d}l{-d} {d}" if shape.crosses else "h0"  # a round cap makes h0 a dot
         path = "".join(f"M{x:.1f} {y:.1f}{mark}" for x, y in shape.points)
-        return f'<path d="{path}" stroke="{shape.color}" stroke-width="{1.3 if shape.crosses else d}" stroke-linecap="round"/>'
+        return (
+            f'<path d="{path}" stroke="{shape.color}" '
+            f'stroke-width="{1.3 if shape.crosses else d}" stroke-linecap="round"/>'
+        )
     style = f'fill="{shape.color}" text-anchor="{shape.anchor}"' + ' font-weight="bold"' * shape.bold
     return f'<text x="{shape.x:.1f}" y="{shape.y + 4:.1f}" {style}>{escape(shape.text)}</text>'

@@ -102,15 +102,18 @@ def text_width(text: str, bold: bool = False) -> float:
 
 
 def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 3] + "..."
+    """A question keeps its threshold, and gives up the end of the feature's name instead."""
+    if len(text) <= length:
+        return text
+    name, sign, threshold = text.rpartition(" <= ")
+    tail = sign + threshold if name and len(threshold) < length - 14 else ""
+    return text[: length - 3 - len(tail)] + "..." + tail
 
 
 class Panel:
     """A pair of axes inside a scene. `x` and `y` take data to pixels."""
 
-    def __init__(
-        self, scene: Scene, box: tuple[float, float, float, float], xs: Any, ys: Any, title: str = ""
-    ) -> None:
+    def __init__(self, scene: Scene, box: tuple[float, float, float, float], xs: Any, ys: Any, title: str = "") -> None:
         self.scene, (self.left, self.top, self.width, self.height) = scene, box
         self.bottom, self.right = self.top + self.height, self.left + self.width
         self.x_range, self.y_range = _padded(xs, 0.0), _padded(ys, 0.07)
@@ -170,5 +173,7 @@ def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     unit = 10.0 ** math.floor(math.log10((high - low) / most))
     step = next(unit * m for m in (1, 2, 5, 10, 20) if (high - low) / (unit * m) <= most + 0.5)
     ticks = [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    if len(ticks) < 2:
+        return _ticks(low, high, most + 1)
     digits = next((d for d in range(5, 16) if len({f"{t:.{d}g}" for t in ticks}) == len(ticks)), 16)
     return [(tick, f"{tick:.{digits}g}") for tick in ticks]

@@ -99,7 +99,7 @@ def _top_down(twigs: list[tuple[Twig, Twig | None, int]]) -> Scene:
                 ends = [x + by for side, by in ((left, -gap), (right, gap)) if level < len(side) for x in side[level]]
                 outline[id(twig)].append((min(ends), max(ends)))
     low, high = min(a for a, _ in outline[id(root)]), max(b for _, b in outline[id(root)])
-    scene, x = Scene(high - low + 16, len(outline[id(root)]) * (height + 46) - 30), {}
+    scene, x = Scene(high - low + 16, len(outline[id(root)]) * (height + 46) - 30), dict[int, float]()
     for twig, parent, depth in twigs:
         x[id(twig)] = at = shift[id(twig)] + (x[id(parent)] if parent else 8 - low)
         top = 8 + depth * (height + 46)

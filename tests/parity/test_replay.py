@@ -1,0 +1,108 @@
+"""Replaying models that LightGBM trained."""
+
+import lightgbm
+import numpy as np
+import pytest
+from helpers import mixed
+from numpy.testing import assert_allclose
+from real_tables import load
+
+import gbdt
+
+QUIET = {"verbosity": -1, "num_threads": 1}
+X, y = mixed(objective="binary")
+
+
+def trained(rounds=3, callbacks=None, **params):
+    return lightgbm.train(
+        QUIET | {"objective": "binary"} | params,
+        lightgbm.Dataset(X, y, categorical_feature=[5, 6]),
+        rounds,
+        callbacks=callbacks,
+    )
+
+
+def test_at_least_95_percent_of_default_trees_on_real_tables():
+    shares = {}
+    for name in "credit", "churn", "visits", "hpc", "diamonds", "weather", "penguins", "breast_cancer":
+        table, label, params = load(name, 5000)
+        run = gbdt.replay(lightgbm.train(params, lightgbm.Dataset(table, label), 100), gbdt.Dataset(table, label))
+        shares[name] = np.mean([run.tree(i).reproduced for i in range(run.n_trees)])
+    print("share reproduced:", {name: round(float(share), 3) for name, share in shares.items()})
+    assert np.mean(list(shares.values())) >= 0.95
+
+
+def test_a_file_an_estimator_and_the_names_of_categories(tmp_path):
+    table, label, _ = load("credit")
+    estimator = lightgbm.LGBMClassifier(n_estimators=3, class_weight="balanced", **QUIET).fit(
+        table, names := np.array(["bad", "good"])[label.astype(int)]
+    )
+    tree = gbdt.replay(estimator, (table, names)).tree(2)
+    assert tree.reproduced
+    assert "Records in {" in str(tree)
+    assert set(tree.root.candidates("Records")[0].categories) <= {"no", "yes"}
+    trained().save_model(tmp_path / "model.txt")
+    assert gbdt.replay(tmp_path / "model.txt", (X, y)).tree(2).reproduced
+
+
+def test_true_counts_beside_estimated_ones():
+    run = gbdt.replay(trained(30), (X, y))
+    leaf = min((leaf for i in range(20, 30) for leaf in run.tree(i).leaves), key=lambda leaf: leaf.count)
+    assert leaf.count < 20 <= leaf.estimated_count
+    assert f"{leaf.count} rows (est. {leaf.estimated_count})" in str(leaf._tree)
+    assert "LightGBM's estimate" in str(leaf.histogram(0))
+
+
+def test_schedules_and_rates_with_many_digits():
+    for model in (
+        trained(4, [lightgbm.reset_parameter(learning_rate=lambda i: 0.5 / (i + 1))]),
+        trained(4, learning_rate=1.0123454321),
+    ):
+        run = gbdt.replay(model, (X, y))
+        assert [run.tree(i).reproduced for i in range(4)] == [True] * 4
+
+
+def test_a_mismatch_is_shown_and_does_not_spoil_later_trees():
+    run = gbdt.replay(trained(4, [lightgbm.reset_parameter(lambda_l2=[0, 300, 0, 0])]), (X, y))
+    assert [run.tree(i).reproduced for i in range(4)] == [True, False, True, True]
+    assert f"at step {run.tree(1).mismatch.step}, the model has" in " ".join(str(run.tree(1)).split())
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"bagging_fraction": 0.5, "bagging_freq": 1},
+        {"feature_fraction": 0.5},
+        {"boosting": "goss", "learning_rate": 1},
+        {"extra_trees": True},
+    ],
+)
+def test_what_cannot_be_known_is_said(params):
+    model = trained(**params)
+    run = gbdt.replay(model, (X, y))
+    with pytest.raises(ValueError, match="random sample|extra_trees"):
+        run.tree(2)
+    assert run.round(2).sample_rows is None
+    assert "cannot be replayed" in str(run.round(2))
+    assert_allclose(run.round(2).gradients, model.predict(X, num_iteration=2) - y, atol=1e-7)
+    assert run.prediction(3).prediction == pytest.approx(model.predict(X[[3]])[0])
+    assert "Not checked: splits" in str(run.diagnose())
+
+
+def test_bagging_without_a_frequency_was_no_bagging():
+    assert gbdt.replay(trained(bagging_fraction=0.5), (X, y)).tree(2).reproduced
+
+
+def test_dart_gives_bins_and_predictions_but_no_rounds():
+    model = trained(9, boosting="dart", skip_drop=0)
+    run = gbdt.replay(model, (X, y))
+    with pytest.raises(ValueError, match="dart"):
+        run.round(1)
+    assert run.prediction(0).prediction == pytest.approx(model.predict(X[:1])[0])
+    assert run.bins(0).counts.sum() == len(y)
+
+
+@pytest.mark.parametrize("data", [(X[1:], y[1:]), mixed(seed=1, objective="binary"), (X, y[::-1]), (X * 2, y)])
+def test_other_data_is_refused(data):
+    with pytest.raises(ValueError, match="not the data"):
+        gbdt.replay(trained(), data)
