@@ -1,5 +1,6 @@
 """Data and shortcuts that the tests share."""
 
+import dataclasses
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import gbdt
+from gbdt.arrays import Array
 
 ROOT = Path(__file__).parent.parent
 EXACT = {"min_data_in_leaf": 1, "min_data_in_bin": 1, "min_sum_hessian_in_leaf": 0}
@@ -106,18 +108,8 @@ def problems(draw, max_rows=40):
 
 def same_trees(one, other):
     """Bit for bit."""
-    fields = [
-        "feature",
-        "threshold",
-        "missing_left",
-        "left",
-        "right",
-        "gain",
-        "leaf_value",
-        "leaf_count",
-        "leaf_hessian",
-        "node_value",
-    ]
+    fields = {field.name for field in dataclasses.fields(gbdt.tree.Tree) if field.type == Array} - {"missing_type"}
+    assert len(fields) > 10
     return len(one.trees) == len(other.trees) and all(
         all(np.array_equal(getattr(a, name), getattr(b, name)) for name in fields)
         and {k: v.tolist() for k, v in a.categories.items()} == {k: v.tolist() for k, v in b.categories.items()}

@@ -177,8 +177,8 @@ def fresh(code, **env):
     """The last line that the code prints in a new process, as a number."""
     setup = "import time, numpy as np; from workloads import *; from contenders import *\n"
     done = subprocess.run(
-        [sys.executable, "-c", setup + code], cwd=Path(__file__).parent, env=os.environ | env | {"PYTHONDONTWRITEBYTECODE": ""},
-        capture_output=True, text=True, check=True,
+        [sys.executable, "-c", setup + code], cwd=Path(__file__).parent,
+        env=os.environ | env | {"PYTHONDONTWRITEBYTECODE": ""}, capture_output=True, text=True, check=True,
     )  # fmt: skip
     return float(done.stdout.split()[-1])
 

@@ -27,7 +27,9 @@ _HOMES = {
     ],
     "params": ["Params"],
 }
-_MODULES = "binning booster callback datasets engine grower histogram metrics objectives params split techniques tree"
+_MODULES = (
+    "binning booster callback datasets engine grower histogram lessons metrics objectives params split techniques tree"
+)
 
 if TYPE_CHECKING:
     from gbdt import datasets as datasets

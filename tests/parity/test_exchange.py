@@ -165,10 +165,13 @@ def test_one_script_with_either_import(options, capsys):
             lgb.reset_parameter(learning_rate=lambda i: 0.5 * 0.99**i),
         ]
         model = lgb.train(
-            QUIET | {"metric": ["l1", "l2"], "num_leaves": 4}, train_set, 60, [train_set, lgb.Dataset(*valid, reference=train_set)],
+            QUIET | {"metric": ["l1", "l2"], "num_leaves": 4},
+            train_set,
+            60,
+            [train_set, lgb.Dataset(*valid, reference=train_set)],
             feval=lambda q, data: ("bias", -abs(np.median(q - data.get_label())).round(1), True) if options else [],
             callbacks=callbacks,
-        )  # fmt: skip
+        )
         return (
             model.best_iteration,
             model.num_trees(),

@@ -39,6 +39,17 @@ def penguins(target: str = "species") -> Table:
     return _load("penguins.csv", target)
 
 
+def flights(target: str = "late") -> Table:
+    """6,000 flights that left New York in 2013, drawn at random, with the weather at departure.
+
+    `late` is 1 if the flight arrived more than 15 minutes late. The signal is weak, so it is easy to overfit.
+
+    From Hadley Wickham's `nycflights13` package (CC0), which has the US Bureau of Transportation
+    Statistics' on-time records and hourly airport weather.
+    """
+    return _load("flights.csv", target)
+
+
 def _load(file_name: str, target: str) -> Table:
     with open(Path(__file__).with_name(file_name), encoding="utf-8", newline="") as file:
         names, *rows = csv.reader(file)

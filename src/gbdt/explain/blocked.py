@@ -46,16 +46,21 @@ class Blocked(View):
     split: SplitView | None
     remedy: dict[str, Any]
 
+    @property
+    def causes(self) -> str:
+        instead = ", ".join(rule for rule in self.rules if rule not in self.remedy)
+        return " and ".join(self.remedy) + f" (or {instead})" * bool(instead)
+
     def cells(self) -> list[str]:
         best = [self.split.in_full, number(self.split.gain)] if self.split else ["none", ""]
         remedy = {name: "..." if name == "bin_edges" else value for name, value in self.remedy.items()}
-        return [self.title, f"{self.count:,}", ", ".join(self.rules) or "no_gain", *best, settings(remedy)]
+        return [self.title, f"{self.count:,}", self.causes or "no_gain", *best, settings(remedy)]
 
     def sentence(self) -> str:
         if self.split is None:
             return "No split of its rows gains anything, whatever the parameters (no_gain)."
         return (
-            f"It is blocked by {' and '.join(self.rules)}. With {self.cells()[-1]} it could split at "
+            f"It is blocked by {self.causes}. With {self.cells()[-1]} it could split at "
             f"{self.split.in_full}, for a gain of {number(self.split.gain)}."
         )
 

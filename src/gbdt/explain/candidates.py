@@ -13,7 +13,7 @@ from gbdt.arrays import Array
 from gbdt.compat.mimic import MimicFinder
 from gbdt.explain.context import Context
 from gbdt.explain.render.document import Block, Table, Title, View
-from gbdt.explain.words import count_of, number
+from gbdt.explain.words import count_of, number, tidy
 from gbdt.split import Candidates, Criterion, Node, Split, Sums, is_legal, running_totals
 from gbdt.techniques.categorical import MixedFinder, swept_slots
 
@@ -38,6 +38,7 @@ class SplitView(View):
     right: Sums
     question: str
     has_missing: bool  # do missing values have a bin in this feature?
+    dust: float
     verdict: str = "chosen"  # or "best", "tie", "lower gain", or the first of `rules`
     rules: tuple[str, ...] = ()  # the parameters that forbid it, and "no_gain"
 
@@ -48,7 +49,7 @@ class SplitView(View):
             f, words.names[f], split.threshold if codes is None else None,
             None if codes is None else words.category_values(f, codes), bool(split.missing_left), split.gain,
             split.left, split.right, words.question(f, split.threshold, codes),
-            split.bins.has_missing and codes is None and split.threshold < np.inf, **fields,
+            split.bins.has_missing and codes is None and split.threshold < np.inf, context.dust, **fields,
         )  # fmt: skip
 
     @property
@@ -57,7 +58,9 @@ class SplitView(View):
 
     def cells(self) -> list[str]:
         sums = [
-            text for side in (self.left, self.right) for text in (number(side.G), number(side.H), f"{side.count:,}")
+            text
+            for side in (self.left, self.right)
+            for text in (number(tidy(side.G, self.dust)), number(side.H), f"{side.count:,}")
         ]
         return [self.in_full, *sums, number(self.gain), ", ".join(self.rules) or self.verdict]
 

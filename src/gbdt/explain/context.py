@@ -71,6 +71,11 @@ class Context:
     def pairs(self) -> Array:
         return self.engine.root(self.gradients, self.hessians, self.grower.sample)[0]
 
+    @cached_property
+    def dust(self) -> float:
+        """A G smaller than this is what rounding each gradient to the grid left of 0, and is shown as 0."""
+        return self.grower.root.count * 2.0**-52 * float(np.abs(self.pairs.real).sum())
+
     def offered(self, node: Node, **changes: Any) -> Array:
         """The features that sampling would offer the node, with some parameters changed."""
         return FeatureFractions(replace(self.params, **changes), self.train.binned.data)(*self.place)(node)  # type: ignore[return-value]

@@ -14,7 +14,7 @@ from gbdt.explain.histograms import HistogramView
 from gbdt.explain.render.document import Block, Note, Table, Title, View
 from gbdt.explain.why import Why
 from gbdt.explain.why_not import WhyNot
-from gbdt.explain.words import number
+from gbdt.explain.words import number, tidy
 from gbdt.split import Node
 
 if TYPE_CHECKING:
@@ -119,8 +119,11 @@ class NodeView(View):
     def math(self) -> Arithmetic:
         """The node's value, and its gain or its output, worked out."""
         tree, children = self._tree, None if self.is_leaf else (self.left._node, self.right._node)
+        node, value = self._node, self.value
+        if node.parent is None and not tidy(node.G, self._context.dust):
+            node, value = replace(node, G=0.0, value=0.0), 0.0
         return Arithmetic(
-            self._title, self._context, self._node, children, self.value, self.output,
+            self._title, self._context, node, children, value, self.output,
             tree.shrinkage, tree.start, tree._remarks(), tree._final_weight,
         )  # fmt: skip
 
@@ -138,9 +141,13 @@ class NodeView(View):
         return [*self._tree._remarks(), *stopped]
 
     def blocks(self) -> list[Block]:
-        cells = {"rows": f"{self.count:,}", "G": number(self.G), "H": number(self.H), "depth": str(self.depth)}
+        G = tidy(self.G, self._context.dust)
+        cells = {"rows": f"{self.count:,}", "G": number(G), "H": number(self.H), "depth": str(self.depth)}
         if self.estimated_count is not None:
             cells["LightGBM's estimate of the rows"] = f"{self.estimated_count:,}"
-        cells |= {"value": number(self.value), **({"output": number(self.output)} if self.is_leaf else {})}
+        cells |= {
+            "value": number(self.value if G or self.depth else 0),
+            **({"output": number(self.output)} if self.is_leaf else {}),
+        }
         table = Table.of(list(cells), [list(cells.values())])
         return [Title(self._title), *self._remarks(), table, *([] if self.is_leaf else self.split.blocks())]

@@ -97,9 +97,9 @@ class RoundView(PictureView):
             )
             blocks.append(f"The trees learn from {len(self.sample_rows):,} of the {count_of(n_rows, 'row')}.{extra}")
         arrays = {"F": self.scores, "g": self.gradients, "h": self.hessians, "F after": self.new_scores}
-        columns = arrays if self.scores.ndim == 1 else {
-            f"{name} [{k}]": values[:, k] for k in range(min(self.scores.shape[1], 4)) for name, values in list(arrays.items())[:3]
-        }  # fmt: skip
+        columns = dict(arrays) if self.scores.ndim == 1 else {}
+        for k in range(min(self.scores.shape[1], 4)) if self.scores.ndim == 2 else ():
+            columns |= {f"{name} [{k}]": arrays[name][:, k] for name in "Fgh"}
 
         def row(i: int) -> list[str]:
             used = [] if weight is None else [f"x {number(weight[i])}" if weight[i] else "left out"]
@@ -115,7 +115,7 @@ class RoundView(PictureView):
 
 @dataclass(frozen=True, repr=False)
 class Fit(PictureView):
-    """For each row: the feature `x`, the `label`, the prediction `before` and `after`, -g/h, and the new `tree`'s value."""
+    """By row: the feature `x`, the `label`, the prediction `before` and `after`, -g/h, and the new `tree`'s value."""
 
     title: str
     feature: int

@@ -14,7 +14,7 @@ from gbdt.explain.nodes import NodeView
 from gbdt.explain.render.document import Block, Note, PictureView, Title
 from gbdt.explain.render.trees import Twig, edge_label, tree_picture
 from gbdt.explain.steps import StepView
-from gbdt.explain.words import count_of, number, signed
+from gbdt.explain.words import count_of, number, signed, tidy
 from gbdt.split import Node, Split
 
 
@@ -84,15 +84,14 @@ class TreeView(PictureView):
         grower, twigs = self._context.grower, {}
         for node in [grower.root, *(child for step in grower.steps[:n_splits] for child in step[1:])]:
             view, step = self._view(node), self._split_at.get(node.id)
+            value = view.value if node.parent or tidy(node.G, self._context.dust) else 0.0
             rows = count_of(node.count, "row")
             rows += f" (est. {view.estimated_count:,})" if view.estimated_count not in (None, node.count) else ""
             if step is not None and step < n_splits:
                 lines = [f"split {step}", view.split.question, f"gain {number(node.split.gain)}, {rows}"]
             else:
-                lines = [f"leaf {node.leaf}", f"value {signed(view.value)}", rows]
-            twigs[node.id] = twig = Twig(
-                lines, node.count, value=view.value, marked=step is not None and step == marked
-            )
+                lines = [f"leaf {node.leaf}", f"value {signed(value)}", rows]
+            twigs[node.id] = twig = Twig(lines, node.count, value=value, marked=step is not None and step == marked)
             if node.parent:
                 split, is_left = node.parent.split, node.id % 2 == 1
                 nan_left = split.threshold >= 0 if split.bins.missing_type == "None" else split.missing_left

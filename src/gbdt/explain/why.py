@@ -86,7 +86,7 @@ class Why(PictureView):
     def missing_rule(self, best: SplitView) -> list[Block]:
         bins, side = self.histogram.bins, "left" if best.missing_left else "right"
         if best.feature != self.histogram.feature:
-            return []
+            return [f"Shown below, as asked, is {self.histogram.name}."]
         if isinstance(bins, CategoryBins):
             return ["Missing, rare and unseen categories go right."]
         if bins.has_missing and (rows := int(self.histogram.count[bins.missing])):

@@ -20,6 +20,10 @@ def number(value: float, digits: int = 5) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
 
 
+def tidy(value: float, dust: float) -> float:
+    return 0.0 if abs(value) <= dust else value
+
+
 def signed(value: float) -> str:
     return ("+" if value > 0 else "") + number(value)
 

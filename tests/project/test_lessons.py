@@ -1,0 +1,44 @@
+"""Every notebook runs without Numba, with each exercise's own solution typed in."""
+
+import re
+
+import pytest
+from helpers import ROOT
+
+from gbdt.lessons import EXERCISES, check
+
+LESSONS = sorted((ROOT / "examples" / "lessons").glob("*.ipynb"))
+
+
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+def test_a_lesson_runs_and_its_solutions_are_accepted(path):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    notebook, new_cell = nbformat.read(path, 4), nbformat.v4.new_code_cell
+    assert path.stat().st_size < 500_000
+    assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
+    hidden = ["numba", "tqdm"] + ([] if "lightgbm" in path.name else ["lightgbm", "pandas", "scipy", "sklearn"])
+    cells, solved = [new_cell(f"import sys; sys.modules.update(dict.fromkeys({hidden}))")], []
+    for cell in notebook.cells:
+        cells.append(cell)
+        if solution := re.search(r"Solution</summary>\s*```python\n(.*?)```", cell.source, re.S):
+            solved += re.findall(r'check\("(\w+)"', cells[-2].source)
+            cells.append(new_cell(f"{solution[1]}\nassert check({solved[-1]!r}, answer)"))
+    notebook.cells = cells
+    nbclient.execute(notebook, timeout=120)
+    assert solved == [name for name in EXERCISES if name[0] == path.name[0]]
+    assert 2 <= len(solved) <= 3
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_a_typical_mistake_gets_its_own_hint(name):
+    exercise = EXERCISES[name]
+    assert exercise.mistakes
+    for mistake, hint in [
+        *exercise.mistakes,
+        (None, exercise.hint),
+        ("banana", exercise.hint),
+        ([[1], 2], exercise.hint),
+    ]:
+        assert not check(name, mistake)
+        assert hint in repr(check(name, mistake))
+    assert "Replace" in repr(check(name, ...))
