@@ -41,17 +41,12 @@ class Binned:
 
     data: BinnedData
     infos: list[str]  # for a model file's feature_infos
+    checksum: int  # of the edges and codes, which are all that a tree can know of the features
 
     @cached_property
     def scans(self) -> Scans:
         numeric = [f for f, bins in enumerate(self.data.bins) if bins.size > 1 and not isinstance(bins, CategoryBins)]
         return numeric_scans(self.data, numeric)
-
-    @cached_property
-    def checksum(self) -> int:
-        """Of the edges and the codes: all that a tree can know of the features."""
-        parts = [self.data.codes, *(bins.edges for bins in self.data.bins if bins.size > 1)]
-        return checksum(*parts, *(self.data.listed_by_row if isinstance(self.data, SparseData) else ()))
 
 
 def checksum(*arrays: Array | None) -> int:
@@ -93,8 +88,11 @@ def bin_table(matrix: Matrix, schema: Schema, params: Params, present: Array | N
         infos.append(_info(bins, distinct))
         if counts.max() >= DEFAULT_SHARE * min(n_rows, size):
             defaults[f] = distinct[counts.argmax()]
-    worth_it = len(defaults) >= 8 and n_rows >= 2000
-    return Binned(encode_table(matrix, all_bins, threads, defaults if worth_it else {}, params.enable_bundle), infos)
+    codes = _encode(matrix, all_bins, threads)
+    # Model files keep this, so it is taken before any choice of storage.
+    parts = [codes] if isinstance(codes, np.ndarray) else [each for cells in codes for each in cells[1:]]
+    total = checksum(*parts, *(bins.edges for bins in all_bins))
+    return Binned(_stored(codes, all_bins, matrix.shape[0], defaults, params.enable_bundle), infos, total)
 
 
 def check_length(params: Params, name: str, schema: Schema) -> None:
@@ -102,32 +100,41 @@ def check_length(params: Params, name: str, schema: Schema) -> None:
         raise ValueError(f"{name} has {len(values)} entries, but the data has {len(schema.names)} features")
 
 
-def encode_table(
-    matrix: Matrix,
-    bins: Sequence[Bins],
-    threads: int,
-    defaults: dict[int, float] | None = None,
-    bundle: bool = False,
-) -> BinnedData:
-    """Codes for a table. `defaults` gives the usual value of each dense column that is to be stored as sparse."""
-    dtype, n_rows = code_type(bins), matrix.shape[0]
+def encode_table(matrix: Matrix, bins: Sequence[Bins], threads: int) -> BinnedData:
+    """Another table in these bins, for routing only: its rows may clash where training's did not."""
+    codes = _encode(matrix, bins, threads)
+    if isinstance(codes, np.ndarray):
+        return BinnedData(bins, codes)
+    return SparseData(bins, codes, matrix.shape[0], bundle=False)
+
+
+def _encode(matrix: Matrix, bins: Sequence[Bins], threads: int) -> Array | list[Cells]:
     if is_sparse(matrix):
-        return SparseData(bins, list(_sparse_cells(matrix.tocsc(), bins, dtype)), n_rows, bundle)
-    codes = np.empty(matrix.shape[::-1], dtype)
+        return list(_sparse_cells(matrix.tocsc(), bins, code_type(bins)))
+    codes = np.empty(matrix.shape[::-1], code_type(bins))
     compiled = [f for f, each in enumerate(bins) if type(each) is Bins] if threads else []
     if compiled:
         from gbdt.fast.engine import Encoder
 
         Encoder([bins[f] for f in compiled], compiled, compiled)(matrix, codes, threads)
     others = sorted(set(range(len(bins))) - set(compiled))
-    for rows in blocks(n_rows, 8192):
+    for rows in blocks(len(matrix), 8192):
         for f in others:
             codes[f, rows] = bins[f].encode(matrix[rows, f].astype(np.float64))
-    if defaults is None or not (defaults or find_joints(dict(enumerate(each.size for each in bins)), n_rows)):
-        return BinnedData(bins, codes)
+    return codes
+
+
+def _stored(
+    codes: Array | list[Cells], bins: list[Bins], n_rows: int, defaults: dict[int, float], bundle: bool
+) -> BinnedData:
+    """`defaults` has the usual value of each column that mostly holds one."""
     features: list[Any] = list(codes)
-    for f, value in defaults.items():
-        features[f] = Cells.of(codes[f], int(bins[f].encode(np.array([value]))[0]))
+    if isinstance(codes, np.ndarray):
+        if len(defaults) >= 8 and n_rows >= 2000:  # fewer do not repay the subtractions
+            for f, value in defaults.items():
+                features[f] = Cells.of(codes[f], int(bins[f].encode(np.array([value]))[0]))
+        elif not find_joints(dict(enumerate(each.size for each in bins)), n_rows):
+            return BinnedData(bins, codes)
     return SparseData(bins, features, n_rows, bundle)
 
 
