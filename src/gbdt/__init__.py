@@ -18,13 +18,7 @@ _HOMES = {
     "api.estimators": ["GBDTRegressor", "GBDTClassifier", "LGBMRegressor", "LGBMClassifier"],
     "api.replay": ["replay", "by_hand", "compare", "check_objective"],
     "api.plotting": ["plot_tree", "plot_importance", "plot_metric"],
-    "callback": [
-        "early_stopping",
-        "log_evaluation",
-        "record_evaluation",
-        "reset_parameter",
-        "EarlyStopException",
-    ],
+    "callback": ["early_stopping", "log_evaluation", "record_evaluation", "reset_parameter", "EarlyStopException"],
     "params": ["Params"],
 }
 _MODULES = (

@@ -31,7 +31,7 @@ from gbdt.techniques.dart import Dart
 from gbdt.techniques.goss import Goss
 from gbdt.techniques.levelwise import shallowest_first
 from gbdt.techniques.sparse import SparseData, SparseEngine
-from gbdt.techniques.tall import TallEngine
+from gbdt.techniques.tuned import SCAN_POSITIONS, TunedEngine, WideFinder
 from gbdt.tree import Tree
 
 OBJECTIVES: dict[str, type[Objective]] = {
@@ -79,7 +79,7 @@ def make_engine(data: BinnedData, threads: int) -> Engine:
         from gbdt.fast.engine import FastEngine
 
         return FastEngine(data, threads)
-    return SparseEngine(data) if isinstance(data, SparseData) else TallEngine(data)
+    return SparseEngine(data) if isinstance(data, SparseData) else TunedEngine(data)
 
 
 def forest_type(engine: str, n_rows: int, n_trees: int) -> type[Forest]:
@@ -92,7 +92,7 @@ def forest_type(engine: str, n_rows: int, n_trees: int) -> type[Forest]:
     return Forest
 
 
-def make_objective(params: Params, targets: Targets, function: ObjectiveFunction | None) -> Objective:
+def make_objective(params: Params, targets: Targets, function: ObjectiveFunction | None, threads: int = 0) -> Objective:
     objective: Objective
     if params.objective == "custom":
         if function is None:
@@ -107,6 +107,10 @@ def make_objective(params: Params, targets: Targets, function: ObjectiveFunction
             objective = losses.WeightedLogistic(params, 1.0, params.scale_pos_weight)
     else:
         objective = OBJECTIVES[params.objective](params if params.objective == "binary" else replace(params, sigmoid=1))
+    if threads and type(objective) in (SquaredError, Logistic):
+        from gbdt.fast.gradients import FastObjective
+
+        objective = FastObjective(objective, threads)
     return mimic.Float32Objective(objective) if params.mimic_lightgbm else objective
 
 
@@ -128,7 +132,8 @@ def make_finder(train: TrainingData, params: Params, threads: int, resolution: f
     features = [f for f in train.schema.categorical if data.bins[f].size > 1]
     if params.mimic_lightgbm:
         return mimic.MimicFinder(data, criterion, scans, CategoryFinder(data, for_categories, features))
-    numeric, categorical = SplitFinder(data, criterion, scans), CategoryFinder
+    wide = len(scans.slot) > 2 * SCAN_POSITIONS and not threads
+    numeric, categorical = (WideFinder if wide else SplitFinder)(data, criterion, scans), CategoryFinder
     if threads:
         from gbdt.fast.finders import FastCategoryFinder, FastSplitFinder
 

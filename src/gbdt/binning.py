@@ -45,7 +45,7 @@ class Bins:
         return self.missing + self.has_missing
 
     def encode(self, values: Array) -> Array:
-        """Each value's code. This is a binary search on all values at once: 5x `np.searchsorted`'s speed."""
+        """Each value's code: `np.searchsorted(edges, values)`, but faster, as one binary search on all values."""
         levels = len(self.edges).bit_length()
         edges = np.full(2**levels, np.inf)
         edges[: len(self.edges)] = self.edges
@@ -74,7 +74,11 @@ def bins_from_counts(distinct: Array, counts: Array, params: Params, has_missing
 
 
 def find_cuts(distinct: Array, counts: Array, max_bin: int, min_data_in_bin: int) -> Array:
-    """Indexes of the values that end a bin. Zero has its own bin; the two signs share the others by rows."""
+    """Indexes of the values that end a bin.
+
+    As in LightGBM, zero has a bin to itself, because sparse data is mostly zeros. The two signs share
+    the others in proportion to their rows.
+    """
     zero, positive = int(np.searchsorted(distinct, 0, "left")), int(np.searchsorted(distinct, 0, "right"))
     negative_rows, positive_rows = int(counts[:zero].sum()), int(counts[positive:].sum())
     cuts: list[int] = []

@@ -76,11 +76,7 @@ class reset_parameter:
         self.schedules = kwargs
 
     def __call__(self, env: CallbackEnv) -> None:
-        index, n_rounds, changes = (
-            env.iteration - env.begin_iteration,
-            env.end_iteration - env.begin_iteration,
-            {},
-        )
+        index, n_rounds, changes = (env.iteration - env.begin_iteration, env.end_iteration - env.begin_iteration, {})
         for name, schedule in self.schedules.items():
             if not callable(schedule) and len(schedule) != n_rounds:
                 raise ValueError(f"the list for {name} has {len(schedule)} values, but there are {n_rounds} rounds")
@@ -104,11 +100,7 @@ class early_stopping:
         verbose: bool = True,
         min_delta: float | Sequence[float] = 0.0,
     ) -> None:
-        self.stopping_rounds, self.first_metric_only, self.verbose = (
-            stopping_rounds,
-            first_metric_only,
-            verbose,
-        )
+        self.stopping_rounds, self.first_metric_only, self.verbose = (stopping_rounds, first_metric_only, verbose)
         self.deltas = list(min_delta) if isinstance(min_delta, Sequence) else [min_delta]
         if any(delta < 0 for delta in self.deltas):
             raise ValueError(f"min_delta must not be negative: {min_delta}")
@@ -133,7 +125,10 @@ class early_stopping:
 
     def begin(self, env: CallbackEnv, results: list[Result]) -> None:
         if not results:
-            raise ValueError("early stopping needs a validation set and a metric: pass valid_sets")
+            raise ValueError(
+                "early stopping needs a validation set and a metric: pass valid_sets, and a "
+                "metric if the objective is your own"
+            )
         metrics = list(dict.fromkeys(result[1] for result in results))
         if len(self.deltas) not in (0, 1, len(metrics)):
             raise ValueError(f"min_delta has {len(self.deltas)} values, but there are {len(metrics)} metrics")

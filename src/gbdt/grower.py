@@ -77,11 +77,12 @@ class Grower:
         if not self.heap or len(self.leaves) >= self.params.num_leaves:
             return None
         _, parent = heappop(self.heap)
-        split, k, depth = parent.split, len(self.steps), parent.depth + 1
+        split, k = parent.split, len(self.steps)
 
         left_rows, right_rows = self.engine.partition(parent.rows, split)
-        left = Node(left_rows, split.left.G, split.left.H, len(left_rows), 2 * k + 1, parent.leaf, depth, parent)
-        right = Node(right_rows, split.right.G, split.right.H, len(right_rows), 2 * k + 2, k + 1, depth, parent)
+        # A left child takes over its parent's place among the leaves, and a right child gets a new one.
+        left = parent.child(left_rows, split.left, id=2 * k + 1, leaf=parent.leaf)
+        right = parent.child(right_rows, split.right, id=2 * k + 2, leaf=k + 1)
         split.criterion.set_values(parent, left, right)
         self.leaves[left.leaf] = left
         self.leaves.append(right)

@@ -52,7 +52,11 @@ class Histogram:
 
 
 def build_histogram(data: BinnedData, pairs: Array, rows: Array) -> Histogram:
-    """Add each row's g + ih to its bin of every feature."""
+    """Add each row's g + ih to its bin of every feature.
+
+    For one feature this is `G = np.bincount(codes[rows], g[rows])`, and likewise for H and the count.
+    The blocks and the two branches are only for speed.
+    """
     sums, count = np.zeros(data.n_slots, np.complex128), np.zeros(data.n_slots, np.int64)
     for block in blocks(len(rows), 2**21 // (len(data.column_starts) + 64)):
         codes, values = data.by_row.take(rows[block], axis=0), pairs.take(rows[block])
@@ -79,7 +83,10 @@ def exact_pairs(gradients: Array, hessians: Array) -> Array:
 
 
 def grid_step(total: float, values: Callable[[], Array]) -> float:
-    """The power of two near 2^-52 of `total` = Σ |values|. Float64 holds 2^53 such steps exactly."""
+    """The power of two near 2^-52 of `total` = Σ |values|. Float64 holds 2^53 such steps exactly.
+
+    The rest is fine print, which can wait.
+    """
     if not total < 1e153:  # a gain squares this total
         raise ValueError(
             "gradients and Hessians must be finite, and must sum to less than 1e153: "

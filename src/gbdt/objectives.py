@@ -16,6 +16,7 @@ array([2.])
 import numpy as np
 
 from gbdt.arrays import Array, Numbers, blocks
+from gbdt.exp import TABLE, exp
 from gbdt.grower import Grower
 from gbdt.params import DEFAULTS, Params
 
@@ -51,15 +52,24 @@ class Objective:
         return gradients, hessians
 
     def leaf_values(self, grower: Grower, scores: Array, label: Array, weight: Array | None) -> list[float]:
-        """The last word on a grown tree's leaves. Smooth losses keep the grower's Newton steps."""
+        """The last word on a grown tree's leaves. Only quantile losses use it, so it can wait."""
         return [leaf.value for leaf in grower.leaves]
+
+
+def squared_error_derivatives(score: Numbers, label: Numbers) -> tuple[Numbers, Numbers]:
+    return score - label, 1.0
 
 
 class SquaredError(Objective):
     """loss = (F - y)² / 2, so g = F - y and h = 1."""
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        return scores - label, 1.0
+        return squared_error_derivatives(scores, label)
+
+
+def logistic_derivatives(score: Numbers, label: Numbers, steepness: float, table: Array) -> tuple[Numbers, Numbers]:
+    p = 1 / (1 + exp(-steepness * score, table))
+    return steepness * (p - label), steepness * steepness * p * (1 - p)
 
 
 class Logistic(Objective):
@@ -74,9 +84,7 @@ class Logistic(Objective):
             return 1 / (1 + np.exp(-self.params.sigmoid * scores))
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        p, steepness = self.transform(scores), self.params.sigmoid
-        g, h = p - label, p * (1 - p)
-        return (g, h) if steepness == 1 else (steepness * g, steepness**2 * h)
+        return logistic_derivatives(scores, label, self.params.sigmoid, TABLE)
 
 
 class Softmax(Objective):

@@ -53,7 +53,10 @@ class Params:
         31, "Most leaves in a tree.", f"[2, {MAX_LEAVES}]", "num_leaf max_leaves max_leaf max_leaf_nodes")
     max_depth: int = option(-1, "Most splits between the root and a leaf; 0 or less means no limit.")
     grow_policy: str = option(
-        "leafwise", "Which leaf splits next: the highest gain, or the shallowest.", ("leafwise", "levelwise"))
+        "leafwise", (
+            "Which leaf splits next: the highest gain, or the "
+            "shallowest. Not in LightGBM."
+        ), ("leafwise", "levelwise"))
 
     # Splits and leaves
     min_data_in_leaf: int = option(

@@ -31,8 +31,7 @@ NO_EDGES = Bins(np.empty(0))
 def binning_key(params: Params, n_rows: int) -> list[Any]:
     """All that the bins depend on, beside the data."""
     key = [getattr(params, name) for name in BINNING_PARAMS]
-    key += [params.seed] if n_rows > params.bin_construct_sample_cnt else []
-    return [*key, params.min_data_in_leaf, params.feature_pre_filter] if params.mimic_lightgbm else key
+    return [*key, params.seed] if n_rows > params.bin_construct_sample_cnt else key
 
 
 @dataclass(eq=False)
@@ -81,7 +80,7 @@ def bin_table(matrix: Matrix, schema: Schema, params: Params, present: Array | N
         if f in categorical:
             bins: Bins = _category_bins(distinct, counts, own)
         elif params.mimic_lightgbm and f not in given:
-            bins = mimic.lightgbm_bins(distinct, counts, own, n_rows)
+            bins = mimic.lightgbm_bins(distinct, counts, own)
         else:
             bins = _numeric_bins(distinct, counts, own, bool(has_nan[f]), given.get(f))
         all_bins.append(bins)
@@ -201,7 +200,7 @@ def _numeric_bins(distinct: Array, counts: Array, params: Params, has_nan: bool,
         if len(edges) >= MAX_BIN - 1 or not np.isfinite(edges).all() or (np.diff(edges) <= 0).any():
             raise ValueError(f"bin_edges must be finite, rising and fewer than {MAX_BIN - 1}, not {edges[:10]}")
         return kind(np.array(edges, np.float64), has_nan)
-    if len(distinct) == 1 and not has_nan:
+    if kind is Bins and len(distinct) == 1 and not has_nan:
         return NO_EDGES
     if kind is ZeroIsMissing and params.max_bin < MAX_BIN:  # the missing bin is zero's, which is set aside anyway
         params = replace(params, max_bin=params.max_bin + 1)

@@ -12,7 +12,14 @@ That parabola has its lowest point at
 >>> leaf_score(2.0, 2.0) + leaf_score(-2.0, 2.0) - leaf_score(0.0, 4.0)
 4.0
 
-A *scan* sweeps over one feature's bins, and each running total is one side of a candidate split.
+A *scan* sweeps over one feature's bins. The running total is the *swept* side of a candidate split,
+and what it leaves of the node's total is the *rest*. For the four rows:
+
+>>> G, H = np.cumsum([1.0, 1.0, -1.0]), np.cumsum([1.0, 1.0, 1.0])
+>>> leaf_score(G, H) + leaf_score(0 - G, 4 - H)
+array([1.33333333, 4.        , 1.33333333])
+
+`sweep` does just that, for all features in one go: a NumPy call costs more than a feature's bins do.
 The first best candidate wins, so the order of the scans settles ties: the lowest feature, then
 the downward scan (highest threshold, missing values left), then the upward one (lowest, right).
 """
@@ -75,6 +82,9 @@ class Node:
     features: Array | None = None  # a mask of the features on offer, or None for all
     histogram: Histogram | Any = None  # held only while the node waits to be split
     split: "Split | Any" = None  # its best split, if it has one
+
+    def child(self, rows: Array, sums: Sums, id: int, leaf: int) -> "Node":
+        return Node(rows, sums.G, sums.H, len(rows), id, leaf, self.depth + 1, self)
 
 
 @dataclass(eq=False, slots=True)
@@ -141,7 +151,16 @@ class Criterion:
 
 @dataclass(frozen=True, eq=False)
 class Scans:
-    """All scans laid end to end. Each array has one entry, a *position*, for each bin that a scan visits."""
+    """All scans laid end to end. Each array has one entry, a *position*, for each bin that a scan visits.
+
+    Take a feature with three bins, and another with two and a missing bin, which is never swept:
+
+        position     0  1    2    3  4
+        slot         2  1    4    3  4
+        scan         0  0    1    2  2
+        feature      0  0    1    1  1
+        swept_left   no no   no   yes yes
+    """
 
     slot: Array
     scan: Array
@@ -186,8 +205,12 @@ def numeric_scans(data: BinnedData, features: Iterable[int]) -> Scans:
 
 
 def running_totals(values: Array, starts: Array) -> Array:
-    """Cumulative sums that begin afresh at each of `starts`. Overwrites `values`."""
-    values[starts[1:]] -= np.add.reduceat(values, starts)[:-1]
+    """Cumulative sums that begin afresh at each of `starts`. Overwrites `values`.
+
+    >>> running_totals(np.array([1, 2, 3, 10, 20]), starts=np.array([0, 3]))
+    array([ 1,  3,  6, 10, 30])
+    """
+    values[starts[1:]] -= np.add.reduceat(values, starts)[:-1]  # cancel the run before
     return values.cumsum()
 
 
@@ -211,7 +234,7 @@ class SplitFinder:
         self.scans = numeric_scans(data, range(len(data.bins))) if scans is None else scans
 
     def candidates(self, node: Node) -> Candidates:
-        visit = (node.histogram.count > 0).take(self.scans.slot)  # an empty bin repeats the last candidate
+        visit = node.histogram.count.take(self.scans.slot) > 0  # an empty bin repeats the last candidate
         visit |= self.scans.is_first
         if node.features is not None:
             visit &= node.features.take(self.scans.feature)

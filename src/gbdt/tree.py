@@ -23,6 +23,7 @@ from gbdt.arrays import Array, Numbers
 from gbdt.split import Node, Split
 
 MISSING_TYPES = ("None", "Zero", "NaN")  # a node's missing_type is an index into this
+NONE, ZERO = MISSING_TYPES.index("None"), MISSING_TYPES.index("Zero")
 
 
 def goes_left(value: Numbers, threshold: Numbers, nan_left: Numbers, zero_is_missing: Numbers) -> Numbers:
@@ -80,7 +81,7 @@ class Tree:
     @property
     def nan_left(self) -> Array:
         """Where each node sends NaN. A node of missing type "None" reads it as 0."""
-        return np.where(self.missing_type == 0, self.threshold >= 0, self.missing_left)
+        return np.where(self.missing_type == NONE, self.threshold >= 0, self.missing_left)
 
     def path(self, row: Array) -> list[int]:
         """The nodes that one row visits, ending with its leaf (as ~leaf)."""
@@ -90,7 +91,7 @@ class Tree:
             if k in self.categories:
                 left = np.trunc(value) in self.categories[k]
             else:
-                left = goes_left(value, self.threshold[k], nan_left[k], self.missing_type[k] == 1)
+                left = goes_left(value, self.threshold[k], nan_left[k], self.missing_type[k] == ZERO)
             path.append(int(self.left[k] if left else self.right[k]))
         return path
 

@@ -120,3 +120,21 @@ def test_a_search_on_a_local_dask_cluster():
         scores = search.fit(X, y).cv_results_["mean_test_score"]
         assert any(client.run(lambda: "gbdt.grower" in __import__("sys").modules).values())
     assert_array_equal(scores, clone(search).set_params(n_jobs=None).fit(X, y).cv_results_["mean_test_score"])
+
+
+def test_a_continued_classifier_keeps_its_classes():
+    labels = np.where(y > 0, "yes", "no")
+    model = gbdt.GBDTClassifier(n_estimators=5).fit(X, labels)
+    before = model.predict_proba(X[y > 0])
+    model.fit(X[y > 0], labels[y > 0], init_model=model)
+    assert model.classes_.tolist() == ["no", "yes"]
+    assert (model.predict_proba(X[y > 0]) >= before)[:, 1].all()
+    with pytest.raises(ValueError, match="'yes' is not among"):
+        model.fit(X[y > 0], labels[y > 0], init_model=model.booster_)
+    with pytest.raises(ValueError, match="not fitted"):
+        model.predict(X)
+
+
+def test_a_regressor_with_your_own_objective_is_watched_by_l2():
+    model = gbdt.GBDTRegressor(n_estimators=2, objective=lambda y_true, F: (F - y_true, np.ones(len(F))))
+    assert list(model.fit(X, y, eval_set=(X[:9], y[:9])).evals_result_["valid_0"]) == ["l2"]

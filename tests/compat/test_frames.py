@@ -212,3 +212,40 @@ def test_categorical_feature_by_name_index_or_parameter():
 )
 def test_labels_in_any_container(wrap):
     assert same_trees(fit(X, wrap(y > 0), objective="binary"), fit(X, (y > 0) * 1.0, objective="binary"))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_64_bit_identifiers_keep_their_digits_beside_a_null(library):
+    frame = pd.DataFrame({"id": GROUP + 2**60})
+    model = fit(frame, GROUP_Y, 1, categorical=["id"], learning_rate=1, cat_l2=0)
+    with_null = frame.astype("Int64").mask(frame.index.to_numpy()[:, None] == 399)
+    assert_allclose(model.predict(LIBRARIES[library](with_null))[:4], GROUP_Y[:4], atol=1e-9)
+    assert_allclose(model.predict(np.ma.masked_equal(frame.to_numpy(), 2**60 + 3))[:3], GROUP_Y[:3], atol=1e-9)
+
+
+def test_whole_numbers_with_a_marker_are_refused_and_a_few_named_sizes_are_not():
+    with pytest.raises(ValueError, match="'count' holds numbers.*'n/a'"):
+        fit(pd.DataFrame({"count": ["n/a", *map(str, range(399))]}), y)
+    assert fit(pd.DataFrame({"doors": np.array(["2", "3", "4", "5more"])[GROUP]}), GROUP_Y).trees[0].categories
+
+
+def test_a_new_level_of_an_ordered_column_cannot_be_placed():
+    sizes = pd.DataFrame({"size": pd.Categorical.from_codes(GROUP, ["S", "M", "L", "XL"], ordered=True)})
+    old = fit(sizes[GROUP > 0].apply(lambda column: column.cat.remove_unused_categories()), GROUP[GROUP > 0])
+    with pytest.raises(ValueError, match="no place for 'S'"):
+        gbdt.train({}, gbdt.Dataset(sizes, GROUP), init_model=old)
+
+
+def test_feature_name_renames_and_does_not_reorder():
+    model = gbdt.train({}, gbdt.Dataset(FRAME, y, feature_name=list(FRAME.columns[::-1])), 10)
+    assert same_trees(model, fit(X, y))
+
+
+def test_one_row_of_a_frame_mixed_sparse_frames_and_nested_cells():
+    frame = FRAME.assign(species=SPECIES[GROUP])
+    model = fit(frame, y + GROUP_Y)
+    assert model.predict(frame.iloc[5]) == model.predict(frame)[5]
+    dummies = pd.get_dummies(GROUP, sparse=True).assign(x=pd.arrays.SparseArray(X[:, 0], fill_value=0))
+    assert same_trees(fit(dummies, y + GROUP_Y), fit(np.column_stack([np.eye(4)[GROUP], X[:, 0]]), y + GROUP_Y))
+    with pytest.raises(TypeError, match="column 'point'"):
+        fit(pl.DataFrame({"point": [{"x": 1, "y": 2}] * 400}), y)

@@ -8,17 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import (
-    EXACT,
-    OBJECTIVES,
-    TECHNIQUES,
-    fit,
-    linear,
-    mixed,
-    objective_params,
-    run_python,
-    same_trees,
-)
+from helpers import EXACT, OBJECTIVES, TECHNIQUES, fit, linear, mixed, objective_params, run_python, same_trees
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal

@@ -154,8 +154,7 @@ def test_your_own_gain_and_objective():
 
 
 @pytest.mark.parametrize(
-    ("g", "h", "problem"),
-    [(1, 1, None), (-1, -1, "sign"), (2, 2, "2 times"), (1, 2, "Hessian h.*2 times")],
+    ("g", "h", "problem"), [(1, 1, None), (-1, -1, "sign"), (2, 2, "2 times"), (1, 2, "Hessian h.*2 times")]
 )
 def test_check_objective(g, h, problem):
     import re

@@ -5,17 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import (
-    EXACT,
-    OBJECTIVES,
-    TECHNIQUES,
-    fit,
-    mixed,
-    objective_params,
-    problems,
-    run_python,
-    same_trees,
-)
+from helpers import EXACT, OBJECTIVES, TECHNIQUES, fit, mixed, objective_params, problems, run_python, same_trees
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal

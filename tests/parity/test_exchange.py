@@ -182,3 +182,20 @@ def test_one_script_with_either_import(options, capsys):
     ours, theirs = script(gbdt), script(lightgbm)
     assert ours[:3] == theirs[:3]
     assert_allclose(ours[3], theirs[3], rtol=1e-6)
+
+
+def test_lightgbm_refits_our_model_under_its_objective():
+    X, y = mixed(objective="binary")
+    ours = gbdt.train({"objective": "binary", "verbosity": -1, "grow_policy": "levelwise"}, gbdt.Dataset(X, y), 3)
+    refitted = lightgbm.Booster(model_str=ours.model_to_string()).refit(X, y)
+    assert_allclose(refitted.predict(X), ours.predict(X), atol=0.02)
+
+
+def test_continuing_lightgbms_model_learns_new_categories():
+    code = np.arange(400) % 4
+    frame, y = pd.DataFrame({"the kind": pd.Categorical(np.array(list("abcd"))[code])}), np.array([0.0, 10, 3, 7])[code]
+    old = frame[code < 2].apply(lambda column: column.cat.remove_unused_categories())
+    first = lightgbm.train(QUIET, lightgbm.Dataset(old, y[code < 2]), 5)
+    model = gbdt.train({"eta": 0.5}, gbdt.Dataset(frame, y, categorical_feature=["the kind"]), 30, init_model=first)
+    assert_allclose(model.predict(frame), y, atol=0.01)
+    assert_allclose(lightgbm.Booster(model_str=model.model_to_string()).predict(frame), y, atol=0.01)

@@ -106,3 +106,34 @@ def test_dart_gives_bins_and_predictions_but_no_rounds():
 def test_other_data_is_refused(data):
     with pytest.raises(ValueError, match="not the data"):
         gbdt.replay(trained(), data)
+
+
+def regression(table, label, rounds=2, **params):
+    return lightgbm.train(QUIET | params, lightgbm.Dataset(table, label), rounds)
+
+
+def test_a_constant_model_on_few_rows_is_blamed_on_min_data_in_leaf():
+    table, label = X[:30, :4], X[:30, 0]
+    run = gbdt.replay(regression(table, label), (table, label))
+    assert list(run.diagnose().remedy) == ["min_data_in_leaf"]
+    assert run.tree(0).root.why_not(0, 0).verdict == "min_data_in_leaf"
+    assert regression(table, label, **run.diagnose().remedy).num_trees() == 2
+
+
+def test_predictions_stop_at_the_best_round_of_a_kept_booster():
+    model = trained(9)
+    model.best_iteration = 4
+    assert gbdt.replay(model, (X, y)).prediction(0).prediction == pytest.approx(model.predict(X[:1])[0])
+
+
+def test_the_same_regression_in_both_libraries_compares_as_the_same():
+    table, label = X[:, [0, 2, 3]], X[:, 0] ** 2 + X[:, 2]
+    ours = gbdt.replay(gbdt.train({}, gbdt.Dataset(table, label), 2), (table, label))
+    assert gbdt.compare(ours, gbdt.replay(regression(table, label), (table, label))).same
+
+
+def test_no_start_score_is_invented():
+    with pytest.raises(ValueError, match="not the data.*off by 5"):
+        gbdt.replay(regression(X, X[:, 0]), (X, X[:, 0] + 5))
+    rooted = gbdt.replay(regression(X, abs(X[:, 0]), reg_sqrt=True), (X, abs(X[:, 0])))
+    assert "start score cannot be known" in str(rooted.prediction(0))

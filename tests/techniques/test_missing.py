@@ -19,3 +19,11 @@ def test_zero_as_missing_is_nan_in_place_of_zero():
     X, y = mixed()
     X = X.round(1)
     assert same_trees(fit(X, y, zero_as_missing=True), fit(np.where(X == 0, np.nan, X), y))
+
+
+@pytest.mark.parametrize("params", [{"use_missing": False}, {"zero_as_missing": True}])
+def test_a_column_of_only_zero_and_nan_changes_nothing(params, engine):
+    X, y = mixed(300)
+    blank = np.where(X[:, :1] > 0, np.nan, 0)
+    padded = np.hstack([blank, X, blank])
+    assert np.array_equal(fit(padded, y, engine=engine, **params).predict(padded), fit(X, y, **params).predict(X))

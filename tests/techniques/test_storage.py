@@ -88,3 +88,11 @@ def test_a_table_of_40_gigabytes_if_dense_trains_and_predicts_in_one():
         print(abs(model.predict(X) - columns[:, 0]).max() < 1e-6, model.predict(X[:99], pred_contrib=True).shape)
     """
     assert run_python(code, memory_cap=True).strip() == "True (99, 50001)"
+
+
+def test_many_features_are_scanned_in_parts_to_the_same_model():
+    X = np.random.default_rng(0).normal(size=(900, 100))
+    X, y = np.hstack([X, X]), X[:, 0] + X[:, 99]  # the copies tie, and must lose
+    ensemble = Ensemble(Engine(bin_data(X)), y, SquaredError())
+    ensemble.boost()
+    assert_array_equal(fit(X, y, 1).trees[0].feature, ensemble.scheme.trees[0][0].feature)

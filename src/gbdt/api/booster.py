@@ -13,12 +13,13 @@ from gbdt.assembly import forest_type, scores_of
 from gbdt.callback import Result
 from gbdt.compat import dump
 from gbdt.compat.model import Model, link
-from gbdt.compat.parameters import canonical, parse_params
+from gbdt.compat.parameters import NAMES, canonical, parse_params
 from gbdt.optional import require
 from gbdt.prediction.forest import Forest
 from gbdt.tree import Tree
 
 Path = str | os.PathLike[str]
+FOR_METRICS = ("objective", "num_class", "metric", "alpha", "tweedie_variance_power", "multi_error_top_k", "engine")
 
 
 class Booster:
@@ -53,13 +54,12 @@ class Booster:
         session = Session(self._settings, train_set, base, planned_rounds)
         for dataset, name in self._valid_sets:
             session.watch(dataset, name)
-        self._session, self._model, self.train_set, self._predictor = (
-            session,
-            session.model,
-            train_set,
-            (None,),
-        )
+        self._session, self._model, self.train_set = session, session.model, train_set
+        self._settings, self._edits_seen, self._predictor = session.settings, self._edits(), (None,)
         return session
+
+    def _edits(self) -> int:
+        return sum(each._edits for each in [self.train_set, *(pair[0] for pair in self._valid_sets)] if each)
 
     def _adopt(self, model: Model) -> None:
         """Take over a loaded model. How its training ran (engine, threads) does not bind its new machine."""
@@ -70,7 +70,9 @@ class Booster:
     def _training(self) -> Session:
         if self.train_set is None:
             raise ValueError("this Booster has no training set: pass one to update(), or keep_training_booster=True")
-        return self._session or self._begin(self.train_set, self._model, 0)
+        if self._session and self._edits_seen == self._edits():
+            return self._session
+        return self._begin(self.train_set, self._model if self._model.trees else None, 0)
 
     def _rewind(self, n_rounds: int) -> None:
         if self._session:
@@ -102,14 +104,18 @@ class Booster:
 
     def reset_parameter(self, params: dict[str, Any]) -> "Booster":
         changes = canonical(params)
+        if not self._model.trees and "objective" in changes:
+            self._session = None  # the start score was the old objective's
         if self._session:
             self._session.change(changes)
-        self._settings, self.params = self._settings | changes, self.params | params
+        others = {name: value for name, value in self.params.items() if NAMES.get(name) not in changes}
+        self._settings, self.params = self._settings | changes, others | params
         return self
 
     def add_valid(self, data: Dataset, name: str) -> "Booster":
         self._training().watch(data, name)
         self._valid_sets.append((data, name))
+        self._edits_seen = self._edits()
         return self
 
     def set_train_data_name(self, name: str) -> "Booster":
@@ -125,7 +131,8 @@ class Booster:
         return [result for watched in session.watched for result in session.evaluate(watched, feval)]
 
     def eval(self, data: Dataset, name: str, feval: Feval = None) -> list[Result]:
-        model, params = self._model, parse_params(self._settings)
+        model = self._model
+        params = parse_params({name: value for name, value in self._settings.items() if name in FOR_METRICS})
         targets, zeros = data._targets(params), np.zeros(model.num_class)
         scores = scores_of(model.trees, zeros, lambda: data._matrix(model.schema), targets, params)
         return Evaluator(name, data, targets, params)(link(model.objective)(scores), feval)
@@ -159,9 +166,7 @@ class Booster:
         settings = self._settings | canonical(kwargs) if kwargs else self._settings
         matrix, rounds = model.schema.convert(data), model.rounds(start_iteration, num_iteration)
         kind = forest_type(
-            "numpy" if pred_contrib else settings.get("engine", "auto"),
-            matrix.shape[0],
-            len(rounds) * model.num_class,
+            "numpy" if pred_contrib else settings.get("engine", "auto"), matrix.shape[0], len(rounds) * model.num_class
         )
         predictor = self._predictor  # read once: another thread may replace it
         if predictor[0] != (rounds, kind):
@@ -253,11 +258,7 @@ class Booster:
         return model_to_text(self._selected(num_iteration, start_iteration), importance_type)
 
     def save_model(
-        self,
-        filename: Path,
-        num_iteration: int | None = None,
-        start_iteration: int = 0,
-        importance_type: str = "split",
+        self, filename: Path, num_iteration: int | None = None, start_iteration: int = 0, importance_type: str = "split"
     ) -> "Booster":
         """Write `model_to_string` to a file, atomically."""
         from gbdt.compat.writer import write_atomically
@@ -287,7 +288,7 @@ class Booster:
         return self._summary()._repr_html_()
 
 
-OWN_ATTRIBUTES = ("_settings", "params", "train_set", "_valid_sets", "_session", "_predictor", "_model")
+OWN_ATTRIBUTES = ("_settings", "params", "train_set", "_valid_sets", "_session", "_predictor", "_model", "_edits_seen")
 
 
 def _contributions(forest: Forest, matrix: Any, settings: dict[str, Any]) -> Any:
@@ -306,5 +307,7 @@ def model_of(source: Any) -> Model:
     if isinstance(source, Booster):
         return source._model
     if hasattr(source, "model_to_string"):
-        return Booster(model_str=source.model_to_string(num_iteration=-1))._model
+        model = Booster(model_str=source.model_to_string(num_iteration=-1))._model
+        model.best_iteration = max(source.best_iteration, 0)  # its text does not have this
+        return model
     raise TypeError(f"expected a Booster, a fitted estimator or a model file, not {type(source).__name__}")

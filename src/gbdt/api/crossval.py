@@ -1,17 +1,19 @@
 """`cv`: the same training on several folds, in step, so that early stopping can watch their mean."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from gbdt.api.booster import Booster
+from gbdt.api.booster import Booster, Path
 from gbdt.api.dataset import Dataset
 from gbdt.api.evaluation import Feval
 from gbdt.api.training import base_model, new_booster, run_rounds, with_rounds
 from gbdt.arrays import Array
 from gbdt.callback import Callback, Result, record_evaluation
 from gbdt.compat.parameters import canonical, parse_params
+from gbdt.compat.writer import write_atomically
 from gbdt.params import Params
 
 
@@ -20,12 +22,34 @@ class CVBooster:
 
     train_data_name = "train"
 
-    def __init__(self, boosters: Sequence[Booster] = ()) -> None:
-        self.boosters, self.best_iteration = list(boosters), -1
+    def __init__(self, model_file: Path | None = None) -> None:
+        self.boosters: list[Booster] = []
+        self.best_iteration = -1
+        if model_file is not None:
+            with open(model_file, encoding="utf-8-sig") as file:
+                self.model_from_string(file.read())
+
+    def model_to_string(self, *args: Any, **kwargs: Any) -> str:
+        """As in LightGBM: JSON, with each Booster's text."""
+        texts = [booster.model_to_string(*args, **kwargs) for booster in self.boosters]
+        return json.dumps({"boosters": texts, "best_iteration": self.best_iteration})
+
+    def model_from_string(self, model_str: str) -> "CVBooster":
+        try:
+            saved = json.loads(model_str)
+            self.boosters = [Booster(model_str=text) for text in saved["boosters"]]
+            self.best_iteration = int(saved["best_iteration"])
+        except (json.JSONDecodeError, KeyError, TypeError, RecursionError) as error:
+            raise ValueError(f"the CVBooster's file is damaged or in another format: {error}") from None
+        return self
+
+    def save_model(self, filename: Path, *args: Any, **kwargs: Any) -> "CVBooster":
+        write_atomically(filename, self.model_to_string(*args, **kwargs))
+        return self
 
     def __getattr__(self, name: str) -> Callable[..., list[Any]]:
-        if name.startswith("_") or name == "save_model" or not callable(getattr(Booster, name, None)):
-            raise AttributeError(f"CVBooster has no {name!r}: use it on each of .boosters")
+        if name.startswith("_") or not callable(getattr(Booster, name, None)):
+            raise AttributeError(f"CVBooster has no {name!r}: look for it on each of .boosters")
         return lambda *args, **kwargs: [getattr(booster, name)(*args, **kwargs) for booster in self.boosters]
 
 
@@ -56,7 +80,7 @@ def cv(
     params = with_rounds(params, num_boost_round)
     if metrics is not None:
         params = canonical(params) | canonical({"metric": metrics})
-    parsed = parse_params(canonical(train_set.params) | canonical(params))
+    parsed = parse_params(train_set._settings() | canonical(params))
     targets = train_set._targets(parsed)
     if folds is None:
         folds = make_folds(targets.label, targets.present, parsed, nfold, stratified, shuffle, seed)
@@ -96,13 +120,7 @@ def cv(
 
 
 def make_folds(
-    label: Array,
-    present: Array | None,
-    params: Params,
-    nfold: int,
-    stratified: bool,
-    shuffle: bool,
-    seed: int,
+    label: Array, present: Array | None, params: Params, nfold: int, stratified: bool, shuffle: bool, seed: int
 ) -> list[tuple[Array, Array]]:
     rows = np.arange(len(label)) if present is None else present
     if not 2 <= nfold <= len(rows):

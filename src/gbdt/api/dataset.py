@@ -49,6 +49,7 @@ class Dataset:
         self.feature_name, self.categorical_feature = feature_name, categorical_feature
         self._parent: Dataset | None = None  # a subset reads `_rows` of its parent
         self._rows = np.empty(0, np.intp)
+        self._edits = 0
         self._cache: dict[str, tuple[Any, Any, Any]] = {}
 
     def _cached(self, name: str, source: Any, key: Any, make: Any) -> Any:
@@ -84,10 +85,7 @@ class Dataset:
             return self.reference._schema(params).extended(self._named_table())
         owner = self._parent or self
         return owner._cached(
-            "schema",
-            self.data,
-            (names, categorical),
-            lambda: learn_schema(owner._table(), names, categorical),
+            "schema", self.data, (names, categorical), lambda: learn_schema(owner._table(), names, categorical)
         )
 
     def _named_table(self) -> Table:
@@ -101,7 +99,7 @@ class Dataset:
 
     def _targets(self, params: Params) -> Targets:
         check_limit(self.num_data() * params.num_class, MAX_SCORES, "rows × classes", "Train on a sample.")
-        label, weight, init_score = map(self.get_field, FIELDS)
+        label, weight, init_score = map(self._field, FIELDS)
         if params.mimic_lightgbm:
             label, weight = (None if values is None else mimic.float32(values) for values in (label, weight))
         targets = check_targets(label, weight, init_score, self.num_data(), params)
@@ -115,10 +113,7 @@ class Dataset:
     def _binned(self, schema: Schema, params: Params, present: Array | None, threads: int) -> Binned:
         key = schema, binning_key(params, self.num_data()), checksum(present)
         return self._cached(
-            "binned",
-            self.data,
-            key,
-            lambda: bin_table(self._matrix(schema), schema, params, present, threads),
+            "binned", self.data, key, lambda: bin_table(self._matrix(schema), schema, params, present, threads)
         )
 
     def _prepare(self, params: Params, schema: Schema | None, rounds: int) -> tuple[TrainingData, int]:
@@ -128,8 +123,11 @@ class Dataset:
         binned = self._binned(own, params, targets.present, threads)
         return TrainingData(own, lambda: self._matrix(own), targets, binned), threads
 
+    def _settings(self) -> dict[str, Any]:
+        return (self.reference._settings() if self.reference else {}) | canonical(self.params)
+
     def _own_params(self) -> Params:
-        return parse_params(self.params)
+        return parse_params(self._settings())
 
     # LightGBM's methods.
 
@@ -149,13 +147,13 @@ class Dataset:
     def subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> "Dataset":
         """Some rows, in their original order. They are binned on their own."""
         rows, n_rows = np.sort(np.asarray(used_indices)), self.num_data()
-        if rows.dtype.kind not in "iu" or rows.ndim != 1 or not 0 <= rows[0] <= rows[-1] < n_rows:
-            raise ValueError(f"a subset needs a list of row numbers from 0 to {n_rows - 1}")
+        if rows.dtype.kind not in "iu" or rows.ndim != 1 or not len(rows) or not 0 <= rows[0] <= rows[-1] < n_rows:
+            raise ValueError(f"a subset or fold needs one or more row numbers from 0 to {n_rows - 1}")
         subset = copy.copy(self)
         subset._parent, subset._rows = self._parent or self, self._rows[rows] if self._parent else rows
         subset.params = canonical(self.params) | canonical(params)
         for name in FIELDS:
-            if (values := self.get_field(name)) is not None:
+            if (values := self._field(name)) is not None:
                 if name == "init_score" and values.ndim == 1 and len(values) % n_rows == 0 and len(values) > n_rows:
                     values = values.reshape(-1, n_rows).T  # flat means class by class
                 if len(values) != n_rows:
@@ -175,17 +173,22 @@ class Dataset:
         binned = self._cache["binned"][2] if "binned" in self._cache else self._binned(schema, params, None, 0)
         return binned.data.bins[schema.index(feature)].size
 
+    def _field(self, name: str) -> Any:
+        if name not in FIELDS:
+            raise ValueError(f"a Dataset's fields are {', '.join(FIELDS)}, not {name!r}")
+        raw = getattr(self, name)
+        return None if raw is None else self._cached(name, raw, None, lambda: read_numbers(raw, name))
+
     def get_field(self, field_name: str) -> Any:
-        """ "label", "weight" or "init_score" as a float64 array, or None."""
-        if field_name not in FIELDS:
-            raise ValueError(f"a Dataset's fields are {', '.join(FIELDS)}, not {field_name!r}")
-        raw = getattr(self, field_name)
-        return None if raw is None else self._cached(field_name, raw, None, lambda: read_numbers(raw, field_name))
+        """A float64 copy of the "label", "weight" or "init_score", or None."""
+        return copy.copy(self._field(field_name))
 
     def set_field(self, field_name: str, data: Any) -> "Dataset":
-        self.get_field(field_name)
+        """It takes effect from the next round, even in the middle of training."""
+        self._field(field_name)
         setattr(self, field_name, data)
         self._cache.pop(field_name, None)
+        self._edits += 1
         return self
 
     def get_label(self) -> Any:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gbdt.api.booster import Booster
+from gbdt.api.booster import Booster, model_of
 from gbdt.api.dataset import Dataset
 from gbdt.api.training import train
 from gbdt.arrays import Array
@@ -82,8 +82,10 @@ class GBDTModel(BaseEstimator):
         unchanged = {name for name, default in ARGUMENTS.items() if np.array_equal(given.get(name, default), default)}
         return canonical({n: v for n, v in given.items() if n not in unchanged | {"class_weight", "importance_type"}})
 
-    def _learn_labels(self, y: Any, settings: dict[str, Any]) -> None:
+    def _learn_labels(self, y: Any, settings: dict[str, Any], init_model: Any) -> None:
         """Note what the labels mean, and complete the settings to suit them."""
+        if callable(settings.get("objective")):
+            settings.setdefault("metric", ("l2",))
 
     def _dataset(self, X: Any, y: Any, weight: Any, class_weight: Any, **fields: Any) -> Dataset:
         if class_weight is not None:
@@ -111,7 +113,9 @@ class GBDTModel(BaseEstimator):
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         settings, labels = self._settings(), _one_column(y)
-        self._learn_labels(labels, settings)
+        init_model = copy.copy(self) if init_model is self else init_model
+        self.__dict__.pop("_booster", None)  # if this fit fails, the old trees must not meet new classes
+        self._learn_labels(labels, settings, init_model)
         wanted = list(eval_metric) if isinstance(eval_metric, list | tuple) else [eval_metric]
         if named := [self._metric(each) for each in wanted if isinstance(each, str)]:
             own = "none" if callable(objective := settings.get("objective", "regression")) else own_metric(objective)
@@ -200,10 +204,14 @@ class GBDTRegressor(RegressorMixin, GBDTModel):
 class GBDTClassifier(ClassifierMixin, GBDTModel):
     """Gradient-boosted trees for two or more classes, with labels of any type."""
 
-    def _learn_labels(self, y: Any, settings: dict[str, Any]) -> None:
+    def _learn_labels(self, y: Any, settings: dict[str, Any], init_model: Any) -> None:
         labels = _class_labels(y)
         self.classes_ = np.unique(labels)
         check_classification_targets(self.classes_.tolist() if labels.dtype == object else labels)
+        if init_model is not None:  # its scores belong to its classes, whichever of them these rows have
+            count = max(model_of(init_model).num_class, 2)
+            own = self.classes_ if len(self.classes_) == count else np.arange(count)
+            self.classes_ = getattr(init_model, "classes_", own)
         self.n_classes_ = n = len(self.classes_)
         objective = settings.setdefault("objective", "multiclass" if n > 2 else "binary")
         if (

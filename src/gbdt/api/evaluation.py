@@ -17,9 +17,9 @@ Feval = Callable[..., Any] | Sequence[Callable[..., Any]] | None
 
 class Evaluator:
     def __init__(self, name: str, dataset: Dataset, targets: Targets, params: Params) -> None:
-        self.name, self.dataset, self.targets, self.params = name, dataset, targets, params
+        self.name, self.dataset, self.targets, self.params = str(name), dataset, targets, params
         names = params.metric or [metrics.own_metric(params.objective)]
-        self.metrics = [] if "none" in names else list(names)
+        self.metrics = [metric for metric in names if metric != "none"]
         for metric in self.metrics:
             if metric.startswith("multi_") != (params.num_class > 1):
                 raise ValueError(f"the metric {metric} does not suit a model with num_class={params.num_class}")
@@ -43,5 +43,5 @@ class Evaluator:
             for each in answer if isinstance(answer, list) else [answer]:
                 if not isinstance(each, tuple) or len(each) != 3:
                     raise ValueError(f"feval must return (name, value, is_higher_better), not {each!r}")
-                results.append((self.name, *each))
+                results.append((self.name, str(each[0]), float(each[1]), bool(each[2])))
         return results

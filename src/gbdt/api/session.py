@@ -12,7 +12,7 @@ from gbdt.arrays import Array
 from gbdt.booster import Ensemble
 from gbdt.callback import Result
 from gbdt.compat.model import Model, Stage, link, objective_text
-from gbdt.compat.parameters import canonical, parse_params
+from gbdt.compat.parameters import parse_params
 from gbdt.compat.schema import Schema
 from gbdt.engine import Engine
 from gbdt.params import Params
@@ -36,7 +36,7 @@ class Session:
         """`settings` are canonical parameters. Training continues `base`, which is left as it is."""
         if not isinstance(train_set, Dataset):
             raise TypeError(f"train_set must be a gbdt.Dataset, not {type(train_set).__name__}")
-        self.train_set, self.settings = train_set, canonical(train_set.params) | settings
+        self.train_set, self.settings = train_set, train_set._settings() | settings
         self.params = params = parse_params(self.settings)
         schema = None if base is None else _continued_schema(base, train_set, params)
         self.train, self.threads = train_set._prepare(params, schema, planned_rounds)
@@ -54,7 +54,7 @@ class Session:
         self.model = Model(
             trees,
             params.num_class,
-            objective_text(params) or (base.objective if base else ""),
+            objective_text(params),
             self.train.schema,
             [old if new == "none" else new for old, new in zip(base.feature_infos, infos)] if base else infos,
             params.changed(),
@@ -69,7 +69,7 @@ class Session:
     def objective(self) -> Any:
         function = self.settings.get("objective")
         bound = (lambda scores: function(scores, self.train_set)) if callable(function) else None
-        return assembly.make_objective(self.params, self.train.targets, bound)
+        return assembly.make_objective(self.params, self.train.targets, bound, self.threads)
 
     def watch(self, dataset: Dataset, name: str) -> None:
         if not isinstance(dataset, Dataset):
@@ -92,10 +92,12 @@ class Session:
         if fixed or ("objective" in differing and params.objective != "custom"):
             raise ValueError(f"{[*fixed, 'objective'][0]} cannot change during training: continue with init_model")
         self.settings, self.params, self.ensemble.params = settings, params, params
-        self.ensemble.objective = self.objective()
-        if differing.keys() == {"learning_rate"}:  # the usual schedule, which leaves the finder as it is
+        self.model.objective = objective_text(params)
+        self.model.params = self.model.params | ({"objective": "custom"} if "objective" in differing else {})
+        if differing.keys() <= {"learning_rate"} and "objective" not in changes:  # the usual schedule
             self.ensemble.slots.rows.params = params
-        elif differing:
+        else:
+            self.ensemble.objective = self.objective()
             self.ensemble.slots = assembly.make_slots(self.train, params, self.threads)
         if differing:
             self.stage.changes.append((self.ensemble.round_index, differing))
@@ -126,6 +128,7 @@ class Session:
         self.threads = assembly.training_threads(self.params, data.n_rows, self.train_set._cells(), rounds_done=1)
         if self.threads:
             self.ensemble.slots = assembly.make_slots(self.train, self.params, self.threads)
+            self.ensemble.objective = self.objective()
             for user in self.scored:
                 user.engine = assembly.make_engine(user.engine.data, self.threads)
 

@@ -41,7 +41,7 @@ def train(
     """
     params = with_rounds(params, num_boost_round)
     sets = [valid_sets] if isinstance(valid_sets, Dataset) else list(valid_sets or [])
-    names = [valid_names] if isinstance(valid_names, str) else list(valid_names or [])
+    names = [valid_names] if isinstance(valid_names, str) else [str(name) for name in valid_names or []]
     names += ["training" if each is train_set else f"valid_{i}" for i, each in enumerate(sets)][len(names) :]
     if len(set(names[: len(sets)])) < len(sets):
         raise ValueError(f"valid_names must differ from each other: {names}")

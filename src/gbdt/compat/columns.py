@@ -4,7 +4,7 @@ import datetime
 import numbers
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ class Column(NamedTuple):
     kind: str
     values: Array
     levels: Sequence[Level] = ()
+    exact: Any = None  # for numbers that were Python objects: those, coded, since a float cannot hold every integer
 
     @property
     def is_coded(self) -> bool:
@@ -29,8 +30,8 @@ class Column(NamedTuple):
 
     def coded(self) -> "Column":
         """The column as levels and codes, whatever its kind."""
-        if self.is_coded:
-            return self
+        if self.is_coded or self.exact:
+            return self.exact or self
         distinct, codes = np.unique(self.values, return_inverse=True)
         levels = [as_level(self.kind, value) for value in distinct.tolist() if value == value]
         return Column("category", np.where(codes < len(levels), codes, -1), levels)
@@ -57,9 +58,11 @@ def read_column(data: Any) -> Column:
 def _numpy(data: Array) -> Column:
     kind = data.dtype.kind
     if np.ma.isMaskedArray(data):
-        column = _numpy(np.ma.getdata(data))
-        blank = -1 if column.is_coded else np.float64("nan")
-        return column._replace(values=np.where(np.ma.getmaskarray(data), blank, column.values))
+        column, mask = _numpy(np.ma.getdata(data)), np.ma.getmaskarray(data)
+        if column.is_coded:
+            return column._replace(values=np.where(mask, -1, column.values))
+        values = np.where(mask, np.float64("nan"), column.values)
+        return _with_nulls(values, kind in "iuO", data.tolist)._replace(kind=column.kind)
     if kind == "c":
         raise ValueError("Complex data not supported")
     if kind in "biuf":
@@ -89,7 +92,7 @@ def _pandas(series: Any) -> Column:
     if dtype.kind in "biufcMm":
         if isinstance(dtype, np.dtype) or not series.hasnans:
             return _numpy(series.to_numpy())
-        return _numpy(series.to_numpy(np.float64, na_value=np.nan))
+        return _with_nulls(series.to_numpy(np.float64, na_value=np.nan), dtype.kind in "iu", series.tolist)
     if isinstance(dtype, pandas.PeriodDtype):
         return _numpy(series.array.to_timestamp().to_numpy())
     try:
@@ -107,7 +110,9 @@ def _polars(series: Any) -> Column:
         codes = text.cast(polars.Enum(levels)).to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
         return Column("text" if dtype == polars.String else "category", codes, levels.to_list())
     if dtype == polars.Boolean or (dtype.is_numeric() and (series.has_nulls() or not dtype.is_integer())):
-        return Column("number", series.cast(polars.Float64).to_numpy())
+        return _with_nulls(series.cast(polars.Float64).to_numpy(), dtype.is_integer(), series.to_list)
+    if dtype.is_nested():
+        raise TypeError(f"each cell must be a single value, not a {dtype}")
     return _numpy(series.to_numpy())
 
 
@@ -117,8 +122,9 @@ def _arrow(array: Any) -> Column:
     if isinstance(array, arrow.ChunkedArray):
         array = array.combine_chunks()
     if types.is_boolean(kind) or (types.is_integer(kind) and array.null_count):
-        array = array.cast(arrow.float64(), safe=False)
-    elif types.is_string(kind) or types.is_large_string(kind):
+        floats = array.cast(arrow.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return _with_nulls(floats, types.is_integer(kind), array.to_pylist)
+    if types.is_string(kind) or types.is_large_string(kind):
         array = array.dictionary_encode()
     if not types.is_dictionary(array.type):
         return _numpy(array.to_numpy(zero_copy_only=False))
@@ -131,12 +137,18 @@ def _from_codes(codes: Array, distinct: list[Any], declared: str = "") -> Column
     """Python objects. Unless they were declared categories, the kind that they all share decides."""
     read = [_read_object(value) for value in distinct]
     kinds = {kind for kind, _ in read} - {"missing"}
-    if not declared and len(kinds) <= 1 and kinds != {"text"}:
-        numbers_by_level = [value for _, value in read]
-        return Column(kinds.pop() if kinds else "number", Column("", codes).decoded(numbers_by_level))
     index: dict[Level, int] = {}
     new_codes = [-1 if kind == "missing" else index.setdefault(as_level(kind, v), len(index)) for kind, v in read]
-    return Column(declared or "text", np.array([*new_codes, -1], np.intp).take(codes), list(index))
+    coded = Column(declared or "text", np.array([*new_codes, -1], np.intp).take(codes), list(index))
+    if declared or len(kinds) > 1 or kinds == {"text"}:
+        return coded
+    values = np.array([*(value for _, value in read), np.nan], np.float64).take(codes)
+    return Column(kinds.pop() if kinds else "number", values, exact=coded)
+
+
+def _with_nulls(floats: Array, is_integer: bool, as_objects: Callable[[], list[Any]]) -> Column:
+    """Nulls need floats, but a 64-bit identifier would lose its last digits in one."""
+    return _numpy(np.array(as_objects(), object) if is_integer and (np.abs(floats) >= 2**53).any() else floats)
 
 
 def _read_object(value: Any) -> tuple[str, Any]:

@@ -3,7 +3,7 @@
 - Bin edges sit one float above the midpoint, and zero is the interval ±1e-35, with a bin even if empty.
 - Labels, weights, gradients and Hessians are rounded to float32.
 - A bin's row count is estimated from its Hessian, and sums of Hessians are padded by 1e-15.
-- A feature that cannot split a leaf is never tried again below it.
+- A feature that cannot split a leaf is never tried again below it, nor one that cannot split the whole table.
 """
 
 import math
@@ -58,11 +58,11 @@ class Float32Objective(Objective):
 @dataclass(frozen=True, eq=False)
 class NanBins(Bins):
     base: int = field(kw_only=True)  # the bin that LightGBM does not add up, but takes as the remainder
+    balance: int = field(kw_only=True)  # the most rows of the binning sample that a cut leaves on both sides
 
 
-@dataclass(frozen=True, eq=False)
-class PlainBins(MissingIsZero):
-    base: int = field(kw_only=True)
+class PlainBins(NanBins, MissingIsZero):
+    pass
 
 
 class ZeroBins(PlainBins):
@@ -79,7 +79,7 @@ class ZeroBins(PlainBins):
         return len(self.edges) + 1
 
 
-def lightgbm_bins(distinct: Array, counts: Array, params: Params, n_rows: int) -> Bins:
+def lightgbm_bins(distinct: Array, counts: Array, params: Params) -> Bins:
     has_nan = params.use_missing and not params.zero_as_missing and bool(np.isnan(distinct[-1]))
     sampled, n_nan = int(counts.sum()), int(counts[-1]) * has_nan
     values, counts = distinct[: len(distinct) - has_nan], counts[: len(distinct) - has_nan]
@@ -100,15 +100,17 @@ def lightgbm_bins(distinct: Array, counts: Array, params: Params, n_rows: int) -
 
     in_bin = np.bincount(bounds.searchsorted(values), counts, len(bounds) + 1)
     in_bin = np.append(in_bin, n_nan) if has_nan else in_bin
-    left, least = in_bin.cumsum()[:-1], int(params.min_data_in_leaf * sampled / n_rows)
-    if params.feature_pre_filter and not ((left >= least) & (sampled - left >= least)).any():
-        return MissingIsZero(np.empty(0))
+    left = in_bin.cumsum()[:-1]
+    balance = int(np.minimum(left, sampled - left).max(initial=-1))
     base = int(in_bin.argmax() if in_bin.max() / sampled >= 0.7 else bounds.searchsorted(0.0))
-    if has_nan:
-        return NanBins(bounds, True, base=base)
-    if params.use_missing and params.zero_as_missing and len(bounds) > 1:
-        return ZeroBins(bounds, True, base=base)
-    return PlainBins(bounds, base=base)
+    has_zero_bin = params.use_missing and params.zero_as_missing and len(bounds) > 1
+    kind = NanBins if has_nan else ZeroBins if has_zero_bin else PlainBins
+    return kind(bounds, has_nan or has_zero_bin, base=base, balance=balance)
+
+
+def passes_pre_filter(bins: Bins, params: Params, n_rows: int) -> bool:
+    least = int(params.min_data_in_leaf * min(params.bin_construct_sample_cnt, n_rows) / n_rows)
+    return not params.feature_pre_filter or getattr(bins, "balance", least) >= least
 
 
 def lightgbm_sample(n_rows: int, size: int, params: Params) -> Array:
@@ -172,7 +174,7 @@ class MimicScans(SplitFinder):
 
 
 def implies_first_bin(bins: Bins) -> bool:
-    return isinstance(bins, NanBins) and bins.base == 0
+    return type(bins) is NanBins and bins.base == 0
 
 
 class Memory(NamedTuple):
@@ -189,12 +191,13 @@ class MimicFinder(MixedFinder):
         categorical.alone = MimicScans(data, categorical.criterion, categorical.alone.scans)
         self.implied = [data.slots(f) for f, bins in enumerate(data.bins) if implies_first_bin(bins)]
         self.bases = [start + base for start, bins in zip(data.starts, data.bins) if (base := getattr(bins, "base", 0))]
+        self.usable = np.array([passes_pre_filter(bins, criterion.params, data.n_rows) for bins in data.bins])
         self.memory: WeakKeyDictionary[Node, Memory] = WeakKeyDictionary()
 
     def inherited(self, node: Node) -> tuple[Array | None, float, float]:
         """The node's live features, its H as LightGBM has it, and the drift in its histogram."""
         if node.parent is None or node.parent not in self.memory:
-            return None, node.H, 0.0
+            return self.usable, node.H, 0.0
         (alive, both, drift), side, parent = self.memory[node.parent], 1 - node.id % 2, node.parent
         is_smaller = (2 * node.count < parent.count) if side == 0 else (2 * node.count <= parent.count)
         own, siblings = both[side] - node.H, both[1 - side] - (parent.H - node.H)

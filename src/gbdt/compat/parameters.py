@@ -133,15 +133,9 @@ def parse_params(given: Mapping[str, Any] | None) -> Params:
     goss, objective = params.data_sample_strategy == "goss", params.objective
     for wrong, message in [
         (objective == "multiclass" and params.num_class < 2, "multiclass needs num_class, of 2 or more"),
-        (
-            objective not in ("multiclass", "custom") and params.num_class > 1,
-            f"{objective} needs num_class=1",
-        ),
+        (objective not in ("multiclass", "custom") and params.num_class > 1, f"{objective} needs num_class=1"),
         (objective == "quantile" and params.alpha >= 1, f"quantile needs alpha below 1, not {params.alpha}"),
-        (
-            params.is_unbalance and params.scale_pos_weight != 1,
-            "set is_unbalance or scale_pos_weight, not both",
-        ),
+        (params.is_unbalance and params.scale_pos_weight != 1, "set is_unbalance or scale_pos_weight, not both"),
         (goss and params.top_rate + params.other_rate > 1, "top_rate + other_rate must be at most 1"),
         (goss and params.bagging_fraction < 1, "goss and bagging_fraction both sample rows: choose one"),
     ]:

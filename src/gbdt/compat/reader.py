@@ -171,14 +171,8 @@ def _tree(block: str, index: int, n_features: int) -> Tree:
     left, right = read("left_child", np.intp, n), read("right_child", np.intp, n)
     kind = read("decision_type", np.intp, n, False)
     # Each node and leaf but the root is a child exactly once, and comes after its parent: so this is a tree.
-    children, expected = (
-        np.concatenate([left, right]),
-        np.delete(np.arange(-n_leaves, n), n_leaves if n else 0),
-    )
-    _check(
-        np.array_equal(np.sort(children), expected),
-        f"tree {index} has a child that is out of range or repeated",
-    )
+    children, expected = (np.concatenate([left, right]), np.delete(np.arange(-n_leaves, n), n_leaves if n else 0))
+    _check(np.array_equal(np.sort(children), expected), f"tree {index} has a child that is out of range or repeated")
     _check(((children < 0) | (children > np.tile(np.arange(n), 2))).all(), f"tree {index} has a cycle")
     _check(((feature >= 0) & (feature < n_features)).all(), f"tree {index} splits on a feature out of range")
     _check(((kind >= 0) & (kind < 12)).all(), f"tree {index} has an invalid decision_type")
@@ -190,10 +184,7 @@ def _tree(block: str, index: int, n_features: int) -> Tree:
         bounds = read("cat_boundaries", np.int64, len(nodes) + 1)
         words = read("cat_threshold", np.uint32, int(bounds[-1]))
         sound = bounds[0] == 0 and (bounds[1:] > bounds[:-1]).all()
-        _check(
-            sound and sorted(threshold[nodes]) == list(range(len(nodes))),
-            f"tree {index} has invalid categories",
-        )
+        _check(sound and sorted(threshold[nodes]) == list(range(len(nodes))), f"tree {index} has invalid categories")
         for node in nodes.tolist():
             own = words[bounds[int(threshold[node])] : bounds[int(threshold[node]) + 1]]
             categories[node] = np.unpackbits(own.astype("<u4").view(np.uint8), bitorder="little").nonzero()[0]

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
-from gbdt.compat.columns import Column, Level, parse_dates, parse_numbers
+from gbdt.compat.columns import Column, Level, library, parse_dates, parse_numbers
 from gbdt.compat.parameters import unknown
 from gbdt.compat.tables import Matrix, Table, is_sparse, read_table
 from gbdt.limits import MAX_CATEGORY_CODE, check_limit
@@ -32,12 +32,15 @@ class Schema:
     def index(self, feature: int | str, what: str = "feature") -> int:
         if isinstance(feature, str):
             for names in self.names, self.columns or []:
-                if feature in names:
-                    return names.index(feature)
+                if (spelt := self._spelt(feature)) in names:
+                    return names.index(spelt)
             raise unknown(what, feature, self.names)
         if not 0 <= feature < len(self.names):
             raise ValueError(f"{what} {feature} is out of range: there are {len(self.names)} features")
         return int(feature)
+
+    def _spelt(self, name: str) -> str:
+        return name if self.lightgbm_levels is None else name.replace(" ", "_")
 
     @property
     def frame_levels(self) -> list[list[Level]] | None:
@@ -53,6 +56,8 @@ class Schema:
         if type(data) is np.ndarray and self.is_plain and data.shape[1:] == (len(self.names),):  # noqa: SIM102
             if data.dtype == np.float64 and data.flags.aligned:
                 return data
+        if library(data) == "pandas" and data.ndim == 1 and self.columns and {*self.columns} <= {*map(str, data.index)}:
+            data = data.to_frame().T  # one row of a frame
         table = data if isinstance(data, Table) else read_table(data)
         order = self._match(table)
         as_codes = self.lightgbm_levels is not None and not table.names
@@ -68,11 +73,9 @@ class Schema:
 
     def _match(self, table: Table) -> list[int]:
         """For each feature, its column in the table."""
-        names = table.names or []
-        if self.lightgbm_levels is not None:
-            names = [name.replace(" ", "_") for name in names]
+        names = [self._spelt(name) for name in table.names or []]
         position, counts = {name: j for j, name in enumerate(names)}, Counter(names)
-        for wanted in self.names, self.columns or self.names:
+        for wanted in self.columns or self.names, self.names:
             if all(name in position for name in wanted):
                 _refuse_repeats([name for name in wanted if counts[name] > 1])
                 return [position[name] for name in wanted]
@@ -140,11 +143,18 @@ class Schema:
 
     def extended(self, table: Table) -> "Schema":
         """For continued training: categories that the model has not met get the next codes."""
-        levels, order = dict(self.levels), self._match(table)
-        for f in levels.keys() & set(self.categorical):
+        levels, order = dict(self.levels_in(table) if table.names or self.levels else {}), self._match(table)
+        for f, known in levels.items():
             column = table.column(order[f])
-            self._numbers(f, column, levels[f])  # refuses values of another type
-            levels[f] = levels[f] + _sorted(set(column.coded().used_levels()) - set(levels[f]))
+            self._numbers(f, column, known)  # refuses values of another type
+            new = _sorted(set(column.coded().used_levels()) - set(known))
+            if new and f not in self.categorical:
+                raise ValueError(
+                    f"column {self.names[f]!r} is ordered in the earlier model, which has no place for {new[0]!r}"
+                )
+            levels[f] = known + new
+        if self.lightgbm_levels:
+            return replace(self, lightgbm_levels=list(levels.values()) or self.lightgbm_levels)
         return replace(self, levels=levels)
 
 
@@ -196,8 +206,10 @@ def _refuse_repeats(repeated: list[str]) -> None:
 def _refuse_stray_text(name: str, levels: Sequence[Level]) -> None:
     """Measurements that were read as text would silently become thousands of unordered categories."""
     words = [level for level in levels if isinstance(level, str) and not parse_numbers([level])]
-    decimals = any(isinstance(level, str) and "." in level for level in set(levels) - set(words))
-    if not all(isinstance(level, str) for level in levels) or (decimals and 2 * len(words) < len(levels)):
+    numbers = set(levels) - set(words)
+    not_codes = any(isinstance(level, str) and ("." in level or level.startswith("-")) for level in numbers)
+    with_markers = len(numbers) > 20 and 0 < len(words) <= 3  # such as "?" or "n/a" among many whole numbers
+    if not all(isinstance(level, str) for level in levels) or with_markers or (not_codes and len(words) < len(numbers)):
         stray = f", with text such as {words[0]!r} among them" if words else ", some stored as text"
         raise ValueError(
             f"column {name!r} holds numbers{stray}. Convert it with pandas.to_numeric(errors='coerce') "

@@ -1,6 +1,7 @@
 """A user's table, of any library, behind one small interface. Columns are read only when asked for."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -85,7 +86,7 @@ def _floats(array: Array) -> Array:
 def _pandas(frame: Any) -> Table:
     names, dtypes = [str(name) for name in frame.columns.tolist()], set(frame.dtypes.tolist())
     if dtypes and all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
-        return _sparse(frame.sparse.to_coo(), names)
+        return _sparse(frame.astype(sys.modules["pandas"].SparseDtype(np.float64, 0)).sparse.to_coo(), names)
     plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
     matrix = _floats(frame.to_numpy(np.result_type(np.float32, *dtypes))) if plain else None
     return Table(frame.shape, names, lambda j: frame.iloc[:, j], matrix)

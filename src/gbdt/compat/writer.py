@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from gbdt.compat.model import Model
 from gbdt.tree import Tree
 
 FORMAT_VERSION = 1
+NOT_LIGHTGBMS = ("grow_policy", "bin_edges", "engine", "mimic_lightgbm")
 
 
 def model_to_text(model: Model, importance_type: str = "split") -> str:
@@ -47,8 +49,19 @@ def model_to_text(model: Model, importance_type: str = "split") -> str:
     return (
         "\n".join(filter(None, header))  # type: ignore[arg-type]
         + f"\n\n{''.join(trees)}end of trees\n\nfeature_importances:\n{ranking}\n"
+        + f"parameters:\n{''.join(_parameter_lines(model))}\nend of parameters\n\n"
         + f"pandas_categorical:{_json(schema.frame_levels)}\n"
     )
+
+
+def _parameter_lines(model: Model) -> Iterator[str]:
+    """For LightGBM, whose `refit` takes its objective from here. We read the JSON instead."""
+    params = {"objective": model.objective.split(" ")[0] or "custom"} | model.params
+    for name, value in (params | {"categorical_feature": model.schema.categorical}).items():
+        items = value if isinstance(value, list | tuple) else [value]
+        line = f"{name}: {','.join(str(int(item) if isinstance(item, bool) else item) for item in items)}"
+        if name not in NOT_LIGHTGBMS and re.fullmatch(r"\w+: [\w.,+-]+", line):
+            yield f"[{line}]\n"
 
 
 def plain_names(names: list[str]) -> list[str]:

@@ -71,7 +71,7 @@ class Arithmetic(PictureView):
         if node.parent is None:
             return [
                 *blocks,
-                f"A tree that cannot split adds nothing but the start score, so its output is {exact(self.output)}.",
+                f"A tree without a split adds nothing but the start score, so its output is {exact(self.output)}.",
             ]
         return [*blocks, *self.output_blocks()]
 
@@ -159,7 +159,7 @@ class Arithmetic(PictureView):
         ]
 
     def output_blocks(self) -> list[Block]:
-        name = "learning_rate" if self.shrinkage == self.context.params.learning_rate else "DART's weight"
+        name = "DART's weight" if self.context.params.boosting == "dart" else "learning_rate"
         sides = [f"{name} * w", f"{term(self.shrinkage)} * {term(self.value)}"]
         if self.start:
             sides = [f"start score + {sides[0]}", f"{exact(self.start)} + {sides[1]}"]

@@ -149,11 +149,6 @@ def _unusable(bins: Bins, counts: Array, n_distinct: int, params: Params) -> str
     if n_distinct < 2:
         return "it has the same value in every row"
     if np.count_nonzero(counts) < 2:
-        if params.mimic_lightgbm and params.feature_pre_filter:
-            return (
-                f"no bin edge leaves min_data_in_leaf={params.min_data_in_leaf} rows on both "
-                "sides, so LightGBM drops it"
-            )
         return (
             f"all of its values share one bin, under min_data_in_bin={params.min_data_in_bin} "
             f"and max_bin={params.max_bin}"
@@ -163,6 +158,6 @@ def _unusable(bins: Bins, counts: Array, n_distinct: int, params: Params) -> str
     smaller = np.minimum(sides := np.concatenate([left, left + missing]), total - sides)
     if isinstance(bins, CategoryBins):
         smaller = np.array([min(total - counts.max(), total // 2)])
-    if not params.mimic_lightgbm and not is_legal(np.inf, smaller, params).any():
+    if (params.feature_pre_filter or not params.mimic_lightgbm) and not is_legal(np.inf, smaller, params).any():
         return f"no split of its bins leaves min_data_in_leaf={params.min_data_in_leaf} rows on both sides"
     return None

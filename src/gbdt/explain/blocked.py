@@ -28,6 +28,8 @@ LOOSEST: dict[str, Any] = {
     "cat_smooth": 0.0, "cat_l2": 0.0, "max_cat_threshold": 65_535, "mimic_lightgbm": False,
 }  # fmt: skip
 FOR_CATEGORIES = ("min_data_per_group", "cat_smooth", "cat_l2", "max_cat_threshold")
+WAITING = "waiting in the heap"
+NO_GAIN = "no feature tells the rows' gradients apart, so no parameter would give a split any gain"
 HALVED = ("lambda_l1", "lambda_l2", "path_smooth", "cat_l2", "cat_smooth")
 
 
@@ -54,11 +56,13 @@ class Blocked(View):
     def cells(self) -> list[str]:
         best = [self.split.in_full, number(self.split.gain)] if self.split else ["none", ""]
         remedy = {name: "..." if name == "bin_edges" else value for name, value in self.remedy.items()}
-        return [self.title, f"{self.count:,}", self.causes or "no_gain", *best, settings(remedy)]
+        return [self.title, f"{self.count:,}", self.causes or self.blocked_by or WAITING, *best, settings(remedy)]
 
     def sentence(self) -> str:
         if self.split is None:
-            return "No split of its rows gains anything, whatever the parameters (no_gain)."
+            return f"It has no_gain: {NO_GAIN}."
+        if not self.remedy:
+            return f"It is {WAITING}, to split at {self.split.in_full} for a gain of {number(self.split.gain)}."
         return (
             f"It is blocked by {self.causes}. With {self.cells()[-1]} it could split at "
             f"{self.split.in_full}, for a gain of {number(self.split.gain)}."
@@ -83,16 +87,13 @@ class Stopped(View, Sequence[Blocked]):
         return self.leaves[index]
 
     def blocks(self) -> list[Block]:
-        causes = Counter(leaf.blocked_by for leaf in self.leaves).most_common()
+        causes = Counter(leaf.blocked_by or WAITING for leaf in self.leaves).most_common()
         header = ["leaf", "rows", "blocked by", "best forbidden split", "gain", "would be allowed by"]
         return [
             Title(f"Why {self.title} stopped at {count_of(len(self), 'leaf', 'leaves')}"),
             *self.remarks,
             "Main causes: " + ", ".join(f"{name} ({count_of(n, 'leaf', 'leaves')})" for name, n in causes) + "."
-            + (
-                " no_gain means that no split would lower the loss, "
-                "whatever the parameters."
-            ) * ("no_gain" in dict(causes)),
+            + f" no_gain means that {NO_GAIN}." * ("no_gain" in dict(causes)),
             Table(header, len(self), lambda i: self.leaves[i].cells(), most=32),
         ]  # fmt: skip
 
@@ -126,10 +127,8 @@ def blocked(context: Context, node: Node, title: str, n_leaves: int) -> Blocked:
             needed = fewer if try_split(context, node, fewer) else needed
         split = try_split(context, node, needed)
     if split is not None:
-        view, remedy = (
-            SplitView.of(context, _with_true_counts(context, node, split)),
-            _tightened(context, node, split, needed),
-        )
+        view = SplitView.of(context, _with_true_counts(context, node, split))
+        remedy = _tightened(context, node, split, needed)
     else:
         loosest = replace(params, **levers)
         lost = best_lost_cut(context, node, loosest, list(range(len(context.words.names)))) if node.H > 0 else None
@@ -167,13 +166,8 @@ def _tightened(context: Context, node: Node, split: Split, needed: dict[str, Any
     remedy, limits = dict(needed), _limits(split)
     for name in needed:
         now = getattr(context.params, name)
-        steps = (
-            [limits[name]]
-            if name in limits
-            else [float(f"{now / 2**k:.2g}") for k in range(1, 8)]
-            if name in HALVED
-            else []
-        )
+        halves = [float(f"{now / 2**k:.2g}") for k in range(1, 8)] if name in HALVED else []
+        steps = [limits[name]] if name in limits else halves
         for value in steps:
             found = try_split(context, node, remedy | {name: value})
             if found and found.feature == split.feature and np.array_equal(found.goes_left, split.goes_left):

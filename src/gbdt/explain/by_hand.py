@@ -82,16 +82,15 @@ class HandTree(TreeView):
         node, asked = view._node, view.why_not(feature, threshold, missing_left)
         split, fault = proposed_split(context, node, context.words.index(feature), threshold, missing_left)
         if fault or not np.isfinite(split.gain):
+            in_order = "monotone_constraints" not in asked.rules
             reason = (
-                REASONS[fault]
-                if fault
-                else "it has no finite gain: a side has H + lambda_l2 = 0, or the order is wrong"
+                "a side has H + lambda_l2 = 0" if in_order and not fault else REASONS[fault or "monotone_constraints"]
             )
             raise ValueError(f"cannot split at {asked.split.question}: {reason}")
         if len(self.leaves) >= grower.params.num_leaves:
             raise ValueError(f"the tree already has num_leaves={grower.params.num_leaves} leaves")
         self._forced[len(self.steps)] = node.split
-        node.split, node.histogram = split, context.full(node).histogram
+        node.split, node.histogram = split, context.engine.histogram(context.pairs, node)
         grower.heap = [((-np.inf,), node), *(entry for entry in grower.heap if entry[1] is not node)]
         heapq.heapify(grower.heap)
         self.step()

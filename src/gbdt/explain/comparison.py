@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gbdt.explain.matching import signature
+from gbdt.explain.matching import TOLERANCE, signature
 from gbdt.explain.render.document import Block, Note, Picture, PictureView, Table, Title
 from gbdt.explain.render.scene import Label, Scene
 from gbdt.explain.render.trees import tree_lines, tree_scene
@@ -90,6 +90,11 @@ class Comparison(PictureView):
 def compare_trees(a: TreeView, b: TreeView, **extra: Any) -> Comparison:
     if a._context.train.binned.data.n_rows != b._context.train.binned.data.n_rows:
         raise ValueError("the two must have been trained on the same rows, but their numbers of rows differ")
+    labels = a._context.train.targets.label, b._context.train.targets.label
+    if not np.allclose(labels[0], labels[1], rtol=1e-6, atol=0) and np.array_equal(
+        np.sort(labels[0]), np.sort(labels[1])
+    ):
+        raise ValueError("the two must have been trained on the same rows, but their rows are in another order")
     one, other = vars(a._context.params), vars(b._context.params)
     params = {
         name: (value, other[name]) for name, value in one.items() if value != other[name] and name not in UNIMPORTANT
@@ -97,13 +102,14 @@ def compare_trees(a: TreeView, b: TreeView, **extra: Any) -> Comparison:
     for k in range(max(len(a.steps), len(b.steps))):
         if reason := _parting(a, b, k):
             return Comparison(a, b, False, k, reason, params, **extra)
+    scale = max(abs(leaf.output - a.start) for leaf in a.leaves)
     outputs = {signature(leaf._node.rows): leaf.output for leaf in b.leaves}
     for leaf in a.leaves:
         output = outputs.get(signature(leaf._node.rows), b.leaves[0].output)
-        if not np.isclose(leaf.output, output, rtol=1e-9, atol=0):
+        if not np.isclose(leaf.output, output, rtol=TOLERANCE, atol=TOLERANCE * scale):
             reason = (
-                f"They make the same splits, but {leaf.name} adds {number(leaf.output, 7)} in A "
-                f"and {number(output, 7)} in B."
+                f"They make the same splits, but {leaf.name} adds {number(leaf.output, 8)} in A "
+                f"and {number(output, 8)} in B."
             )
             return Comparison(a, b, False, None, reason, params, **extra)
     return Comparison(

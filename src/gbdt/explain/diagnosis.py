@@ -19,7 +19,7 @@ from gbdt.split import Criterion, SplitFinder
 if TYPE_CHECKING:
     from gbdt.explain.run import Run
 
-TINY_LEAF = 5
+TINY_LEAF, MOST_CLASSES = 5, 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +53,7 @@ class Diagnosis(View, Sequence[Finding]):
         return {name: value for finding in reversed(self.findings) for name, value in finding.remedy.items()}
 
     def blocks(self) -> list[Block]:
-        clean = "No constant model, lost cut, unreachable num_leaves, tiny leaves or overfitting was found."
+        clean = "None of the checks that could be made found anything wrong."
         found = [block for finding in self.findings for block in finding.blocks()] or [clean]
         return [
             Title(f"Diagnosis: {count_of(len(self), 'finding')}"),
@@ -75,28 +75,27 @@ def diagnose(run: "Run", history: History) -> Diagnosis:
 
 
 def _from_trees(run: "Run", model: Model) -> Iterator[Finding]:
-    first, is_constant = run.tree(0), not any(len(tree.feature) for tree in model.trees)
+    first, is_constant = run.round(0).trees, not any(len(tree.feature) for tree in model.trees)
     if is_constant:
-        yield _no_split(
-            "constant", "The model predicts the same value for every row: its first tree could not split.", first
-        )
+        summary = "The model predicts the same value for every row: its first tree could not split."
+        yield _no_split("constant", summary, first)
     elif not model.best_iteration:
         with suppress(IndexError):
             summary = (
-                f"Training ran out of splits after {count_of(run.n_rounds, 'round')}, and the "
-                "later rounds added nothing."
+                f"Training ran out of splits after {count_of(run.n_rounds, 'round')}; the later ones added nothing."
             )
-            yield _no_split("ran_out", summary, run.tree(run.n_rounds, 0))
+            yield _no_split("ran_out", summary, run.round(run.n_rounds).trees)
     features = np.argsort(-importance(model, "gain"), kind="stable").tolist()
-    for index in dict.fromkeys(
-        [0, run.n_rounds - 1]
-    ):  # what binning hides is plainest at the start, or stays to the end
-        if finding := _lost_cut(run.tree(index, 0), features, is_constant):
-            yield finding
-            return
+    # What binning hides is plainest at the start, or else is still there at the end.
+    for index in dict.fromkeys([0, run.n_rounds - 1]):
+        for tree in run.round(index).trees[:MOST_CLASSES]:
+            if finding := _lost_cut(tree, features, is_constant):
+                yield finding
+                return
 
 
-def _no_split(kind: str, summary: str, tree: TreeView) -> Finding:
+def _no_split(kind: str, summary: str, trees: list[TreeView]) -> Finding:
+    tree = next((tree for tree in trees if tree.root.blocked_by != "no_gain"), trees[0])
     blocked = tree.why_stopped()[0]
     evidence = f"{tree.title} has {count_of(blocked.count, 'row')} at its root. {blocked.sentence()}"
     if blocked.remedy:

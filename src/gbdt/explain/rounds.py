@@ -41,6 +41,7 @@ class RoundView(PictureView):
     _words: Words
     _column: Callable[[int], Array]
     _transform: Callable[[Array], Array]
+    _weighted: bool = field(kw_only=True)
     _added: Array = field(kw_only=True)  # each new tree's values before shrinkage
 
     @property
@@ -107,6 +108,7 @@ class RoundView(PictureView):
 
         blocks.append(
             "F is the raw score. g and h are the first and second derivative of the loss with respect to F."
+            + " Both are multiplied by the row's weight." * self._weighted
             + " [k] is the class; the first four are shown." * (self.scores.size > 4 * n_rows)
         )
         blocks.append(Table(["row", "y", *columns, *(["sample"] * (weight is not None))], n_rows, row, most=9))

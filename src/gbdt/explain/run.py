@@ -80,6 +80,11 @@ class Run(View):
                 f"{gains[1]:g}. Check the labels, weights and init_score, and whether parameters changed in training"
             )
 
+        stored = np.average(first.leaf_value, weights=counts)
+        shift = np.average([leaf.output for leaf in tree.leaves], weights=[leaf.count for leaf in tree.leaves]) - stored
+        if tree.mismatch and tree.mismatch.step is None and abs(shift) > 1e-3 * max(1, abs(stored)):
+            raise ValueError(f"{NOT_THE_DATA}: its start score is off by {shift:g}. Check the labels and init_score")
+
     def _reached(self, tree: Tree, matrix: Any) -> Array:
         return assembly.forest_type("auto", matrix.shape[0], 1)([tree], 1).leaves(matrix)[:, 0]
 
@@ -150,7 +155,8 @@ class Run(View):
             rows, None if sample is None or rows is None else Sample(None, sample.weights).pick(np.ones(len(rows))),
             [first + i for i in getattr(ensemble.scheme, "hidden", ())], None if metric == "none" else metric,
             _loss(metric, ensemble, before), _loss(metric, ensemble, after), unknown, trees, self._words,
-            lambda feature: raw_column(train.matrix(), feature), ensemble.objective.transform, _added=_by_row(added),
+            lambda feature: raw_column(train.matrix(), feature), ensemble.objective.transform,
+            _weighted=ensemble.weight is not None and params.objective != "custom", _added=_by_row(added),
         )  # fmt: skip
 
     def _mismatch(self, context: Context, ours: Tree, theirs: Tree | None) -> Mismatch | None:
@@ -174,6 +180,8 @@ class Run(View):
             return zeros
         if stage := rederiver.stage_of(0):
             return np.array(stage.start_score)
+        if "sqrt" in self._model.objective:
+            raise ValueError("LightGBM took the square root of the labels")
         params, train, *_ = rederiver.setting(0)
         if params.objective == "custom" or train.targets.init_score is not None:
             return zeros

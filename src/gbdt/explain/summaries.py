@@ -13,7 +13,7 @@ from gbdt.explain.render.document import Block, Table, Title, View
 from gbdt.explain.render.trees import Twig, edge_label
 from gbdt.explain.words import Words, count_of, listed, number, settings
 from gbdt.params import DEFAULTS
-from gbdt.tree import Tree
+from gbdt.tree import ZERO, Tree
 
 
 @dataclass(repr=False)
@@ -117,6 +117,8 @@ def stored_twigs(tree: Tree, words: Words, show: list[str], precision: int, path
     twigs = {root: twig(root, "")}
     for k in range(len(tree.feature)):
         for child, is_left in (tree.left.item(k), True), (tree.right.item(k), False):
-            twigs[child] = twig(child, edge_label(is_left, nan_left[k] and k not in tree.categories))
+            twigs[child] = twig(
+                child, edge_label(is_left, nan_left[k] and k not in tree.categories, tree.missing_type[k] == ZERO)
+            )
             twigs[k].children.append(twigs[child])
     return twigs[root]

@@ -95,7 +95,7 @@ class TreeView(PictureView):
             if node.parent:
                 split, is_left = node.parent.split, node.id % 2 == 1
                 nan_left = split.threshold >= 0 if split.bins.missing_type == "None" else split.missing_left
-                twig.edge = edge_label(is_left, nan_left)
+                twig.edge = edge_label(is_left, nan_left, split.bins.missing_type == "Zero")
                 twigs[node.parent.id].children.append(twig)
         return twigs[0]
 

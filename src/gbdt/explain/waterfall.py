@@ -37,7 +37,7 @@ class Waterfall(PictureView):
     _row: Array
     _trees: list[Tree]
     _words: Words
-    _objective: str
+    _link: str
 
     @classmethod
     def of(
@@ -59,7 +59,7 @@ class Waterfall(PictureView):
         values[:1] -= starts
         return cls(
             title, float(starts[k]), values[:, k], float(raw[k]), float(predictions[k]), predictions, k,
-            leaves[k::size], remarks, row, trees[k::size], words, model.objective.split(" ")[0],
+            leaves[k::size], remarks, row, trees[k::size], words, _link_in_words(model, len(values)),
         )  # fmt: skip
 
     def path(self, round_index: int) -> list[str]:
@@ -83,7 +83,7 @@ class Waterfall(PictureView):
             f"{count_of(len(running), 'tree')}, is the raw score F = {number(self.raw_score, 6)}"
         )
         if self.prediction != self.raw_score:
-            text += f", which gives {LINKS.get(self._objective, 'the prediction')} = {number(self.prediction, 6)}"
+            text += f", which gives {self._link} = {number(self.prediction, 6)}"
         if several:
             text += f". All classes: {', '.join(number(each, 4) for each in self.predictions[:12])}"
 
@@ -123,3 +123,11 @@ class Waterfall(PictureView):
         ends = [(f"start {number(self.start)}", INK, "dot"), (f"end {number(self.raw_score)}", GREEN, "dot")]
         scene.legend(70, 256, [ends[0], ("tree raises F", ORANGE, "box"), ("tree lowers F", BLUE, "box"), ends[1]])
         return scene
+
+
+def _link_in_words(model: Model, n_rounds: int) -> str:
+    name, *options = model.objective.split(" ")
+    score = f"(F / {n_rounds})" if model.average_output else "F"  # a random forest takes the mean of its trees
+    steepness = next((option[8:] for option in options if option.startswith("sigmoid:")), "1")
+    score = score if steepness == "1" else f"({steepness} * {score})"
+    return LINKS.get(name, "the prediction" if options or score == "F" else "F").replace("F", score)

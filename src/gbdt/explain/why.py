@@ -93,7 +93,7 @@ class Why(PictureView):
             return [f"Missing values ({count_of(rows, 'row')} here) were tried on both sides, and go {side}."]
         if bins.missing_type == "None":
             return ["A missing value would be read as 0."]
-        larger = "" if self.candidates.context.params.mimic_lightgbm else ", with the larger child"
+        larger = "" if self.candidates.context.params.mimic_lightgbm else ", with the larger child (left on a tie)"
         return [f"No row here is missing this feature. One that is would go {side}{larger}."]
 
     def details(self, asked: float | None) -> list[Block]:

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from gbdt.arrays import Array
 from gbdt.explain.candidates import HEADER, CandidateList, SplitView
 from gbdt.explain.context import Context
 from gbdt.explain.render.document import Block, Note, PictureView, Table, Title
 from gbdt.explain.why import TIES, Why
 from gbdt.explain.words import listed, number
-from gbdt.split import Node, Scans, Split, Sums
-from gbdt.techniques.categorical import CategoryBins, CategorySplit
+from gbdt.split import Criterion, Node, Scans, Split, Sums
+from gbdt.techniques.categorical import CategoryBins, CategorySplit, MixedFinder
+from gbdt.techniques.missing import MissingIsZero
 from gbdt.tree import goes_left
 
 REASONS = {
@@ -23,7 +25,7 @@ REASONS = {
     "monotone_constraints": "its two values would be in the wrong order for monotone_constraints",
     "feature_fraction": "feature_fraction={0.feature_fraction:g} hid the feature from this tree",
     "feature_fraction_bynode": "feature_fraction_bynode={0.feature_fraction_bynode:g} hid the feature from this node",
-    "mimic_lightgbm": "the feature could not split a node above this one, and LightGBM then stops trying it",
+    "mimic_lightgbm": "LightGBM drops a feature once it has failed to split the whole table or a node above",
     "min_gain_to_split": "its gain does not exceed min_gain_to_split={0.min_gain_to_split:g}",
     "no_gain": "it gains nothing",
     "empty": "all of the node's rows are on one side of it",
@@ -36,55 +38,63 @@ def proposed_split(
     context: Context, node: Node, feature: int, cut: Any, missing_left: bool | None
 ) -> tuple[Split, str]:
     """The split at any threshold, or on any categories, and "empty" or "binning" if the bins cannot make it."""
-    bins, words, finder = context.train.binned.data.bins[feature], context.words, context.finder()
-    values, codes = context.values(feature, node.rows), context.codes(feature, node.rows)
+    bins, codes = context.train.binned.data.bins[feature], context.codes(feature, node.rows)
     if isinstance(bins, CategoryBins):
-        wanted = list(cut) if isinstance(cut, list | tuple | set | np.ndarray) else [cut]
-        known = words.category_values(feature, bins.categories)
-        if strangers := [each for each in wanted if each not in known]:
-            raise ValueError(
-                f"{strangers[0]!r} has no bin in {words.names[feature]!r}, whose categories are "
-                f"{listed([repr(k) for k in known])}"
-            )
-        left_bins, categorical = np.array([known.index(each) for each in wanted], np.intp), finder.categorical  # type: ignore[attr-defined]
-        criterion = categorical.sorted_criterion if categorical.is_sorted[feature] else categorical.criterion
-        options, parent = [(False, np.isin(codes, left_bins))], categorical.criterion.parent_score(node)
-    else:
-        cut, criterion, parent = words.threshold(feature, cut), finder.criterion, finder.criterion.parent_score(node)
-        values = (
-            np.nan_to_num(values, nan=0.0, posinf=np.inf, neginf=-np.inf) if bins.missing_type == "None" else values
-        )
-        sides = [True, False] if missing_left is None else [missing_left]
-        options = [
-            (side, goes_left(values, cut, np.bool_(side), np.bool_(bins.missing_type == "Zero"))) for side in sides
-        ]
-    splits, at = list[tuple[Split, str]](), np.zeros(1, np.intp)
-    for side, mask in options:
-        total, n = complex(context.pairs[node.rows[mask]].sum()), int(mask.sum())
-        left, right = Sums(total.real, total.imag, n), Sums(node.G - total.real, node.H - total.imag, node.count - n)
-        scans = Scans(at, at, at + feature, swept_left=at == 0)
-        with np.errstate(all="ignore"):
-            one, other = (Sums(*np.array(each, np.float64)[:, None]) for each in (left, right))
-            gain = criterion.children_score(node, one, other, scans, at).item() - parent
-        fault = "empty" if n in (0, node.count) else "binning" * bool(np.intersect1d(codes[mask], codes[~mask]).size)
-        gain = 0.0 if fault == "empty" else gain
-        if isinstance(bins, CategoryBins):
-            splits.append((CategorySplit(feature, bins, 0, False, gain, left, right, criterion, left_bins), fault))
-        else:
-            last = int(codes[mask & (codes != bins.missing)].max(initial=-1))
-            last = max(last, int(bins.edges.searchsorted(cut + 1e-9 * abs(cut), "right")) - 1) if not fault else last
-            last = (
-                min(last, int(codes[~mask & (codes != bins.missing)].min(initial=bins.size)) - 1) if not fault else last
-            )
-            splits.append((Split(feature, bins, last, side, gain, left, right, criterion), fault))
-    return max(
-        splits,
-        key=lambda each: (
-            each[1] != "empty",
-            each[0].gain,
-            (each[0].left.count >= each[0].right.count) == each[0].missing_left,
-        ),
+        if missing_left:
+            raise ValueError("at a categorical split, missing values always go right")
+        return _category_split(context, node, feature, bins, cut, codes)
+    cut, criterion, values = (
+        context.words.threshold(feature, cut),
+        context.finder().criterion,
+        context.values(feature, node.rows),
     )
+    values = MissingIsZero.read(values) if bins.missing_type == "None" else values
+    options, present = [], codes != bins.missing
+    for side in [True, False] if missing_left is None else [missing_left]:
+        mask = goes_left(values, cut, np.bool_(side), np.bool_(bins.missing_type == "Zero"))
+        last = int(bins.edges.searchsorted(cut + 1e-9 * abs(cut), "right")) - 1  # the nearest edge at or below the cut
+        last = min(max(last, codes[mask & present].max(initial=-1)), codes[~mask & present].min(initial=bins.size) - 1)
+        if last < 0 and mask.any() and not (mask & present).any():  # only missing rows are left: a tree has those right
+            mask, side, last = ~mask, False, len(bins.edges)
+        gain, left, right, fault = _judged(context, node, feature, mask, codes, criterion, criterion)
+        options.append((Split(feature, bins, max(int(last), 0), side, gain, left, right, criterion), fault))
+
+    def merit(option: tuple[Split, str]) -> tuple[Any, ...]:
+        split, fault = option
+        return fault != "empty", split.gain, (split.left.count >= split.right.count) == split.missing_left
+
+    return max(options, key=merit)
+
+
+def _category_split(
+    context: Context, node: Node, feature: int, bins: CategoryBins, cut: Any, codes: Array
+) -> tuple[Split, str]:
+    wanted = list(cut) if isinstance(cut, list | tuple | set | np.ndarray) else [cut]
+    known, finder = context.words.category_values(feature, bins.categories), context.finder()
+    if strangers := [each for each in wanted if each not in known]:
+        name = context.words.names[feature]
+        raise ValueError(f"{strangers[0]!r} has no bin in {name!r}, which has {listed([repr(k) for k in known])}")
+    assert isinstance(finder, MixedFinder)
+    left_bins, categorical = np.unique([known.index(each) for each in wanted]).astype(np.intp), finder.categorical
+    criterion = categorical.sorted_criterion if categorical.is_sorted[feature] else categorical.criterion
+    mask = np.isin(codes, left_bins)
+    gain, left, right, fault = _judged(context, node, feature, mask, codes, criterion, categorical.criterion)
+    return CategorySplit(feature, bins, 0, False, gain, left, right, criterion, left_bins), fault
+
+
+def _judged(
+    context: Context, node: Node, feature: int, mask: Array, codes: Array, children: Criterion, parent: Criterion
+) -> tuple[float, Sums, Sums, str]:
+    """The gain and the two sides when the rows in `mask` go left."""
+    total, n, at = complex(context.pairs[node.rows[mask]].sum()), int(mask.sum()), np.zeros(1, np.intp)
+    left, right = Sums(total.real, total.imag, n), Sums(node.G - total.real, node.H - total.imag, node.count - n)
+    if n in (0, node.count):
+        return 0.0, left, right, "empty"
+    one, other = (Sums(*np.array(each, np.float64)[:, None]) for each in (left, right))
+    with np.errstate(all="ignore"):
+        score = children.children_score(node, one, other, Scans(at, at, at + feature, swept_left=at == 0), at).item()
+    shares_a_bin = len(np.intersect1d(codes[mask], codes[~mask])) > 0
+    return score - parent.parent_score(node), left, right, "binning" if shares_a_bin else ""
 
 
 def same_division(context: Context, node: Node, one: Split, other: Split) -> bool:
@@ -119,7 +129,7 @@ class WhyNot(PictureView):
                     break
         if is_category:
             return cls(Why.of(candidates, feature, remarks), view, None)
-        cut = context.words.threshold(feature, cut)
+        cut = context.words.threshold(feature, cut) if fault or split.threshold < np.inf else np.inf
         view = replace(
             view,
             threshold=cut,
@@ -127,6 +137,7 @@ class WhyNot(PictureView):
             left=split.left,
             right=split.right,
             missing_left=split.missing_left,
+            has_missing=split.bins.has_missing and cut < np.inf,
         )
         position = split.bins.edges.searchsorted(cut) if fault else split.bin + 0.5
         return cls(Why.of(candidates, feature, remarks), view, float(position))

@@ -1,6 +1,7 @@
 """Numbers, features and questions in words. All of it is ASCII, apart from the user's own names."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -56,8 +57,6 @@ class Words:
         self.schema, self.infos, self.levels, self.names = schema, infos, levels, schema.names
 
     def index(self, feature: int | str) -> int:
-        if isinstance(feature, str) and self.schema.lightgbm_levels is not None:
-            feature = feature.replace(" ", "_")
         return self.schema.index(feature)
 
     def value(self, feature: int, value: float) -> str:
@@ -68,11 +67,11 @@ class Words:
             return str(self.levels[feature][int(value)])
         if feature in self.schema.times and abs(value) < 1e12:
             return str(as_level(self.schema.times[feature], value))
-        digits = 6
+        digits = 13 if float(f"{value:.13g}") == float(f"{value:.15g}") else 6  # all of a number that ends soon
         if self.infos[feature].startswith("["):  # values far from 0, such as Unix times, need more digits
             low, high = map(float, self.infos[feature][1:-1].split(":"))
             if 0 < high - low < abs(value) < math.inf:
-                digits = min(17, 6 + int(math.log10(abs(value) / (high - low))))
+                digits = min(17, max(digits, 6 + int(math.log10(abs(value) / (high - low)))))
         return number(value, digits).replace(",", "")
 
     def threshold(self, feature: int, value: Any) -> float:
@@ -96,6 +95,8 @@ class Words:
         name = self.names[feature]
         if codes is not None:
             return f"{name} in {{{listed([str(each) for each in self.category_values(feature, codes)])}}}"
+        if abs(threshold) == sys.float_info.max:
+            return f"{name} < inf" if threshold > 0 else f"{name} is -inf"
         return f"{name} is not missing" if threshold == math.inf else f"{name} <= {self.value(feature, threshold)}"
 
     def bin(self, feature: int, bins: Bins, index: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numba
 from numba.extending import register_jitable
 
-from gbdt import histogram, split, tree
+from gbdt import exp, histogram, objectives, split, tree
 from gbdt.fast.choice import source_key
 from gbdt.prediction import nodes
 from gbdt.techniques import categorical, constraints
@@ -49,6 +49,9 @@ def helper(function: Any, **options: Any) -> Any:
 
 
 for rule in (
+    exp.exp,
+    objectives.squared_error_derivatives,
+    objectives.logistic_derivatives,
     histogram.round_to_grid,
     split.soft_threshold,
     split.leaf_value,

@@ -20,10 +20,7 @@ class Search:
     """What both kinds of scan are told about a node."""
 
     def __init__(self, data: BinnedData, criterion: Criterion) -> None:
-        self.constrained, self.everything = (
-            isinstance(criterion, Constrained),
-            np.ones(len(data.bins), np.bool_),
-        )
+        self.constrained, self.everything = (isinstance(criterion, Constrained), np.ones(len(data.bins), np.bool_))
         self.longest = max(bins.size for bins in data.bins)
 
     def arguments(self, node: Any) -> tuple[Any, ...]:

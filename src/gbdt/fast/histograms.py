@@ -153,10 +153,12 @@ def _complete(
     first, end = share(len(implied), part, parts)
     folds, implied = folds[: len(folds) * (part == 0)], implied[first:end]
     for i in range(len(folds)):
-        _clear(out, folds[i, 1], folds[i, 1] + 1)
+        for lane in range(np.uint64(3)):
+            out[np.uint64(4 * folds[i, 1]) + lane] = 0.0
     for i in range(len(folds)):
-        source, target = out[4 * folds[i, 0] :], out[4 * folds[i, 1] :]
-        target[0], target[1], target[2] = target[0] + source[0], target[1] + source[1], target[2] + source[2]
+        source, target = np.uint64(4 * folds[i, 0]), np.uint64(4 * folds[i, 1])
+        for lane in range(np.uint64(3)):
+            out[target + lane] += out[source + lane]
     for f in range(len(implied)):
         g, h, n, at = G, H, count, 4 * implied[f, 2]
         out[at] = out[at + 1] = out[at + 2] = 0.0

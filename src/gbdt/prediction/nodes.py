@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gbdt.arrays import Array, Numbers
-from gbdt.tree import Tree, goes_left
+from gbdt.tree import ZERO, Tree, goes_left
 
 
 def in_categories(value: Numbers, first_bit: Numbers, n_codes: Numbers, bits: Array) -> Numbers:
@@ -29,10 +29,7 @@ class Nodes:
             return np.concatenate([*(getattr(tree, name) for tree in trees), np.zeros(n_leaves, kind)], dtype=kind)
 
         self.feature, self.threshold = joined("feature", np.intp), joined("threshold", np.float64)
-        self.nan_left, self.zero_is_missing = (
-            joined("nan_left", np.bool_),
-            joined("missing_type", np.intp) == 1,
-        )
+        self.nan_left, self.zero_is_missing = (joined("nan_left", np.bool_), joined("missing_type", np.intp) == ZERO)
         self.value = np.concatenate([np.zeros(self.n_nodes), *(tree.leaf_value for tree in trees)])
         self.children = np.arange(len(self.value)).repeat(2)  # children[2k] is right, children[2k + 1] left
         for side, name in enumerate(("right", "left")):
@@ -82,11 +79,7 @@ class Nodes:
                 at = self.children.take(2 * at + self.goes_left(cells.take(row_starts + self.feature.take(at)), at))
             reached[walking] = at
             unfinished = (at < self.n_nodes).nonzero()[0]
-            at, row_starts, walking = (
-                at.take(unfinished),
-                row_starts.take(unfinished),
-                walking.take(unfinished),
-            )
+            at, row_starts, walking = (at.take(unfinished), row_starts.take(unfinished), walking.take(unfinished))
         return reached.reshape(len(self.roots), len(table))
 
     def walk_one(self, row: Array) -> Array:

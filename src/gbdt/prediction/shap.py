@@ -72,10 +72,7 @@ class Paths:
             for leaves in blocks(len(all_values) if length else 0, BLOCK_CELLS // 128 // max(length, 1)):
                 (t, weight), edges = quadrature(length), all_edges[leaves]
                 z, v = self.shares[edges][:, :, None], all_values[leaves, None, None]
-                blocked, passed = (
-                    z * (1 - t),
-                    z * (1 - t) + t,
-                )  # a factor if o = 0, and if o = 1: (leaves, j, t)
+                blocked, passed = (z * (1 - t), z * (1 - t) + t)  # a factor if o = 0, and if o = 1: (leaves, j, t)
                 if_blocked = np.broadcast_to(-v * weight / (1 - t), passed.shape)
                 if_passed = v * weight * (1 - z) / passed
                 features, column = np.unique(self.nodes.feature[edges // 2], return_inverse=True)

@@ -49,11 +49,7 @@ def find_category_bins(distinct: Array, counts: Array, params: Params) -> Catego
     """Keep the common categories: all that fit in `max_bin`, and more if it takes more to cover 99% of rows."""
     valid = distinct >= 0
     order = np.argsort(-counts[valid], kind="stable")
-    categories, counts, rank = (
-        distinct[valid][order].astype(np.intp),
-        counts[valid][order],
-        np.arange(len(order)),
-    )
+    categories, counts, rank = (distinct[valid][order].astype(np.intp), counts[valid][order], np.arange(len(order)))
     uncovered = counts.cumsum() - counts < int(0.99 * counts.sum() + 0.5)
     has_room = rank + 1 < min(params.max_bin, len(order) + (not valid.all()))
     kept = (uncovered | has_room) & ((rank < 2) | (counts >= params.min_data_in_bin))

@@ -19,7 +19,7 @@ from gbdt.histogram import Histogram
 from gbdt.split import Node
 from gbdt.techniques.bundling import find_bundles
 from gbdt.techniques.joint import find_joints, join_codes, split_codes
-from gbdt.techniques.tall import TallEngine
+from gbdt.techniques.tuned import TunedEngine
 
 MIN_FILL = 0.15  # a bundle set in fewer rows than this is cheaper as lists than as a full column
 
@@ -135,7 +135,7 @@ class SparseData(BinnedData):
         return bounds, slots
 
 
-class SparseEngine(TallEngine):
+class SparseEngine(TunedEngine):
     data: SparseData
 
     def histogram(self, pairs: Array, node: Node) -> Histogram:

@@ -44,8 +44,9 @@ class Twig:
         return (PALE_ORANGE, ORANGE) if self.value > 0 else (PALE_BLUE, BLUE)
 
 
-def edge_label(is_left: bool, nan_left: bool) -> str:
-    return ("yes" if is_left else "no") + " or NaN" * bool(is_left == nan_left)
+def edge_label(is_left: bool, nan_left: bool, zero_is_missing: bool) -> str:
+    missing = " or NaN or 0" if zero_is_missing else " or NaN"
+    return ("yes" if is_left else "no") + missing * bool(is_left == nan_left)
 
 
 def walk(root: Twig) -> Iterator[tuple[Twig, Twig | None, int]]:
