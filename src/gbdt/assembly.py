@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -83,13 +84,15 @@ def make_engine(data: BinnedData, threads: int) -> Engine:
 
 
 def forest_type(engine: str, n_rows: int, n_trees: int) -> type[Forest]:
-    if use_numba(
-        engine, "walk", n_rows * n_trees // 100, n_trees * (3e-7 + n_rows * (2e-8 if n_rows > 2000 else 8e-8))
-    ):
-        from gbdt.fast.forest import FastForest
+    seconds = n_trees * (3e-7 + n_rows * (1e-8 if n_rows > 2000 else 8e-8))  # NumPy's, by masks or by walking
+    return _fast_forest() if use_numba(engine, "walk", n_rows * n_trees // 100, seconds) else Forest
 
-        return FastForest
-    return Forest
+
+@cache
+def _fast_forest() -> type[Forest]:
+    from gbdt.fast.forest import FastForest
+
+    return FastForest
 
 
 def make_objective(params: Params, targets: Targets, function: ObjectiveFunction | None, threads: int = 0) -> Objective:

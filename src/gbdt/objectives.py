@@ -16,7 +16,7 @@ array([2.])
 import numpy as np
 
 from gbdt.arrays import Array, Numbers, blocks
-from gbdt.exp import TABLE, exp
+from gbdt.exp import exp
 from gbdt.grower import Grower
 from gbdt.params import DEFAULTS, Params
 
@@ -67,8 +67,8 @@ class SquaredError(Objective):
         return squared_error_derivatives(scores, label)
 
 
-def logistic_derivatives(score: Numbers, label: Numbers, steepness: float, table: Array) -> tuple[Numbers, Numbers]:
-    p = 1 / (1 + exp(-steepness * score, table))
+def logistic_derivatives(score: Numbers, label: Numbers, steepness: float) -> tuple[Numbers, Numbers]:
+    p = 1 / (1 + exp(-steepness * score))
     return steepness * (p - label), steepness * steepness * p * (1 - p)
 
 
@@ -80,11 +80,10 @@ class Logistic(Objective):
         return np.log(share / (1 - share)) / self.params.sigmoid
 
     def transform(self, scores: Array) -> Array:
-        with np.errstate(over="ignore"):  # e^710 is infinite, and p is then rightly 0
-            return 1 / (1 + np.exp(-self.params.sigmoid * scores))
+        return 1 / (1 + np.exp(np.minimum(-self.params.sigmoid * scores, 700.0)))  # e^710 would overflow
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        return logistic_derivatives(scores, label, self.params.sigmoid, TABLE)
+        return logistic_derivatives(scores, label, self.params.sigmoid)
 
 
 class Softmax(Objective):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from gbdt.assembly import OBJECTIVES
-from gbdt.exp import LIMIT, TABLE, exp
+from gbdt.exp import LIMIT, exp
 from gbdt.objectives import Logistic, Softmax, SquaredError
 from gbdt.params import Params
 
@@ -67,10 +67,10 @@ def test_start_scores_by_hand():
 
 
 def test_extreme_scores_do_not_overflow():
-    assert Logistic().transform(np.array([-1e6, 1e6])).tolist() == [0, 1]
+    assert Logistic().transform(np.array([-1e6, 1e6])) == pytest.approx([0, 1], abs=1e-300)
     assert Softmax().transform(np.array([[-1e6], [1e6]])).ravel().tolist() == [0, 1]
 
 
 def test_our_exp_is_as_good_as_the_librarys():
     x = np.random.default_rng(0).uniform(-LIMIT, LIMIT, 100_000)
-    assert_allclose(exp(x, TABLE), np.exp(x), rtol=1e-15)
+    assert_allclose(exp(x), np.exp(x), rtol=1e-15)

@@ -12,6 +12,7 @@ from gbdt.objectives import Logistic, Softmax
 from gbdt.params import Params
 from gbdt.tree import Tree
 
+WHOLE = (int, np.integer)
 History = dict[str, dict[str, list[float]]]  # dataset, then metric, then one value for each round
 
 
@@ -54,9 +55,8 @@ class Model:
 
     def rounds(self, start_iteration: int = 0, num_iteration: int | None = None) -> range:
         """The rounds that these arguments select. None means up to the best, and 0 or less means all."""
-        for name, value in ("start_iteration", start_iteration), ("num_iteration", num_iteration or 0):
-            if not isinstance(value, int | np.integer):
-                raise TypeError(f"{name} must be a whole number, not {value!r}")
+        if not isinstance(start_iteration, WHOLE) or not isinstance(num_iteration or 0, WHOLE):
+            raise TypeError(f"start_iteration and num_iteration are whole numbers: {start_iteration}, {num_iteration}")
         start, total = max(start_iteration, 0), self.n_rounds
         count = num_iteration if num_iteration is not None else 0 if start else self.best_iteration
         return range(min(start, total), min(start + count, total) if count > 0 else total)

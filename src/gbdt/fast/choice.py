@@ -31,11 +31,11 @@ def use_numba(engine: str, job: str, cells: int, seconds: float, seconds_ahead: 
     `job` is the name of its main kernel, since training and prediction are compiled separately.
     """
     global _bill
+    if engine == "numpy" or job in _started:
+        return engine != "numpy"
     if engine == "numba":
         require("numba", 'engine="numba"')
-    elif engine == "numpy":
-        return False
-    elif job not in _started:
+    else:
         _bill += seconds
         due = _bill + seconds_ahead * (cells >= SMALL_CELLS)
         start = START_SECONDS / 4 if _started else SMALL_SECONDS if cells < SMALL_CELLS else START_SECONDS

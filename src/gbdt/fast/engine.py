@@ -4,7 +4,7 @@ It reuses its buffers, so an engine grows one tree at a time: starting the next 
 """
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -139,15 +139,17 @@ class Encoder:
     """`Bins.encode` for some columns of a table: codes[targets[j]] = bins[j].encode(table[:, features[j]])."""
 
     def __init__(self, bins: Sequence[Bins], features: Sequence[int], targets: Sequence[int]) -> None:
-        self.bounds = np.cumsum([0, *(2 ** len(each.edges).bit_length() for each in bins)])
-        self.edges = np.full(self.bounds[-1], np.inf)
-        for start, each in zip(self.bounds.tolist(), bins):
-            self.edges[start : start + len(each.edges)] = each.edges
-        as_indexes = partial(np.array, dtype=np.int64)
-        self.features, self.targets, self.missing = map(as_indexes, (features, targets, [b.missing for b in bins]))
+        depths = [-(-len(each.edges).bit_length() // 4) for each in bins]
+        self.features, levels, size = np.full((len(bins), 3 + max(depths, default=0)), -1, np.int64), [np.empty(0)], 0
+        for row, each, feature, target, depth in zip(self.features, bins, features, targets, depths):
+            row[:3] = feature, target, each.missing
+            for level, stride in enumerate(16**k for k in reversed(range(depth))):
+                own = each.edges[stride - 1 :: stride]
+                levels += [own, np.full(16 - len(own) % 16, np.inf)]
+                row[3 + level], size = size, size + len(own) + len(levels[-1])
+        self.edges = np.concatenate(levels)
 
     def __call__(self, table: Array, codes: Array, threads: int) -> None:
-        parts = TEAM.parts(3 * len(table) * len(self.features), threads)
-        work = np.empty((parts, routing.ENCODE_ROWS)), np.empty((parts, routing.ENCODE_ROWS), np.uint64)
-        columns = self.features, self.edges, self.bounds, self.missing
-        routing.encode(TEAM.board, parts, (table, *columns, codes, self.targets, *work))
+        parts = TEAM.parts(2 * len(table) * len(self.features), threads)
+        found = np.empty((parts, routing.ENCODE_ROWS), np.int64)
+        routing.encode(TEAM.board, parts, (table, codes, self.edges, self.features, found))

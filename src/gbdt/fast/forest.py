@@ -17,7 +17,7 @@ from gbdt.prediction.masks import Masks
 from gbdt.prediction.nodes import in_categories
 from gbdt.tree import goes_left
 
-WALKERS = 128  # rows that walk a tree together, so that the processor always has a step that it can take
+WALKERS = 128  # walks made together, so that the processor always has a step that it can take
 NODE = np.dtype(
     [("threshold", "f8"), ("feature", "u4"), ("n_codes", "u4"), ("children", "u4", 2), ("first_bit", "i8"),
      ("nan_left", "?"), ("zero_is_missing", "?")], align=True,
@@ -32,34 +32,39 @@ def _walk(
 ) -> None:  # fmt: skip
     """Adds to `scores`, or fills `leaves`: whichever is not empty."""
     first, end = share(len(table), part, parts)
-    at, walking, n_nodes = all_work[part, 0], all_work[part, 1], len(nodes)
+    at, walking, row_of, n_nodes = all_work[part, 0], all_work[part, 1], all_work[part, 2], len(nodes)
     for start in range(first, end, WALKERS):
         rows = table[start : min(start + WALKERS, end)]
-        for t in range(len(roots)):
-            for i in range(len(rows)):
-                at[i], walking[i] = roots[t], i
-            active: Any = len(rows) if roots[t] < n_nodes else 0
+        together = WALKERS // len(rows)  # with few rows, several trees are walked at once
+        for first_tree in range(0, len(roots), together):
+            trees, w, active = range(first_tree, min(first_tree + together, len(roots))), 0, 0
+            for t in trees:
+                for i in range(len(rows)):
+                    at[w], row_of[w], walking[active] = roots[t], i, w
+                    w, active = w + 1, active + (roots[t] < n_nodes)
             while active:
                 still = np.uint64(0)
                 for j in range(active):
-                    i = walking[j]
-                    node = nodes[at[i]]
-                    value = np.float64(rows[i, node.feature])
+                    walker = walking[j]
+                    node = nodes[at[walker]]
+                    value = np.float64(rows[row_of[walker], node.feature])
                     if node.n_codes:
                         left = in_categories(value, node.first_bit, np.float64(node.n_codes), bits)
                     else:
                         left = goes_left(value, node.threshold, node.nan_left, node.zero_is_missing)
-                    at[i] = child = node.children[np.uint64(left)]
-                    walking[still] = i
+                    at[walker] = child = node.children[np.uint64(left)]
+                    walking[still] = walker
                     still += np.uint64(child < n_nodes)
-                active = np.int64(still)
-            if len(scores):
-                out = scores[t % len(scores), start:]
-                for i in range(len(rows)):
-                    out[i] += values[at[i]]
-            else:
-                for i in range(len(rows)):
-                    leaves[start + i, t] = at[i] - first_leaf[t]
+                active = int(np.int64(still))
+            for t in trees:
+                reached = at[(t - first_tree) * len(rows) :]
+                if len(scores):
+                    out = scores[t % len(scores) if len(scores) > 1 else 0, start:]
+                    for i in range(len(rows)):
+                        out[i] += values[reached[i]]
+                else:
+                    for i in range(len(rows)):
+                        leaves[start + i, t] = reached[i] - first_leaf[t]
 
 
 @kernel
@@ -114,7 +119,7 @@ class FastForest(Forest):
 
     def walk(self, table: Array, scores: Array, leaves: Array, threads: int) -> None:
         parts = TEAM.parts(len(table) * len(self.trees), thread_count(threads)) if len(table) > 8 else 1
-        walk(TEAM.board, parts, (table, scores, leaves, np.empty((parts, 2, WALKERS), np.uint32), *self.packed))
+        walk(TEAM.board, parts, (table, scores, leaves, np.empty((parts, 3, WALKERS), np.uint32), *self.packed))
 
     def add_walked(self, table: Array, scores: Array, threads: int) -> None:
         self.walk(table, scores, NO_LEAVES, threads)

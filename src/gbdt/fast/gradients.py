@@ -5,23 +5,20 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
-from gbdt.exp import TABLE
 from gbdt.fast.compiler import kernel
 from gbdt.fast.threads import TEAM, in_parts, share
 from gbdt.objectives import Logistic, Objective, logistic_derivatives, squared_error_derivatives
 
 
 @in_parts
-def _derive(
-    part: int, parts: int, scores: Array, label: Array, weight: Array, steepness: float, table: Array, out: Array
-) -> None:
+def _derive(part: int, parts: int, scores: Array, label: Array, weight: Array, steepness: float, out: Array) -> None:
     """Squared error if `steepness` is 0, and otherwise the logistic loss. `weight` may be empty."""
     start, end = share(len(label), part, parts)
     scores, label, weight = scores[start:end], label[start:end], weight[start:end]
     gradients, hessians = out[0, start:end], out[1, start:end]
     if steepness:
         for i in range(len(label)):
-            gradients[i], hessians[i] = logistic_derivatives(scores[i], label[i], steepness, table)
+            gradients[i], hessians[i] = logistic_derivatives(scores[i], label[i], steepness)
     else:
         for i in range(len(label)):
             gradients[i], hessians[i] = squared_error_derivatives(scores[i], label[i])
@@ -47,5 +44,5 @@ class FastObjective(Objective):
         if self.out.shape[1] != len(label):
             self.out = np.empty((2, len(label)))
         given = scores[0], label, np.empty(0) if weight is None else weight
-        derive(TEAM.board, TEAM.parts(len(label), self.threads), (*given, self.steepness, TABLE, self.out))
+        derive(TEAM.board, TEAM.parts(len(label), self.threads), (*given, self.steepness, self.out))
         return self.out[:1], self.out[1:]

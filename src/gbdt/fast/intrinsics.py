@@ -98,6 +98,21 @@ def larger(typing: Any, one: Any, other: Any) -> Any:
 
 
 @intrinsic
+def count_below(typing: Any, array: Any, at: Any, value: Any) -> Any:
+    """How many of the 16 numbers from array[at] on are below the value, as one vector comparison."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(ir.DoubleType(), 16)
+        numbers = builder.load(builder.bitcast(element(context, builder, array, *args[:2]), kind.as_pointer()), align=8)
+        first = builder.insert_element(kind(ir.Undefined), args[2], I32(0))
+        spread = builder.shuffle_vector(first, kind(ir.Undefined), ir.VectorType(I32, 16)(None))
+        below = builder.bitcast(builder.fcmp_ordered("<", numbers, spread), ir.IntType(16))
+        return builder.zext(builder.ctpop(below), I64)
+
+    return types.int64(array, types.int64, types.float64), build
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start fetching array.flat[index] into the cache. An index past the end is harmless."""
 

@@ -6,35 +6,32 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.fast.compiler import kernel
+from gbdt.fast.intrinsics import count_below
 from gbdt.fast.threads import in_parts, share
 
-ENCODE_ROWS = 256
+ENCODE_ROWS = 128
 ROUTE_ROWS = 4096
 
 
 @in_parts
-def _encode(
-    part: int, parts: int, table: Array, features: Array, edges: Array, bounds: Array, missing: Array,
-    codes: Array, targets: Array, all_values: Array, all_found: Array,
-) -> None:  # fmt: skip
-    """Feature j's edges are edges[bounds[j]:bounds[j + 1]], padded with infinity to a power of two."""
+def _encode(part: int, parts: int, table: Array, codes: Array, edges: Array, features: Array, all_found: Array) -> None:
+    """A search that narrows to a sixteenth at each level.
+
+    A row of `features` is: the column, its row of `codes`, NaN's code, and where each level begins in `edges`, or -1.
+    """
     first, end = share(len(table), part, parts)
-    values, found = all_values[part], all_found[part]
+    found = all_found[part]
     for start in range(first, end, ENCODE_ROWS):
-        n = min(ENCODE_ROWS, end - start)
-        for j in range(len(features)):
-            column, out = table[start : start + n, features[j]], codes[targets[j], start : start + n]
-            for i in range(n):
-                values[i], found[i] = column[i], 0
-            step = (bounds[j + 1] - bounds[j]) // 2
-            while step:
-                probes = edges[bounds[j] + step - 1 :]
-                for i in range(n):
-                    found[i] += np.uint64(step * (probes[found[i]] < values[i]))
-                step //= 2
-            nan_code = missing[j]
-            for i in range(n):
-                out[i] = nan_code if values[i] != values[i] else np.int64(found[i])
+        for feature in features:
+            column = table[start : min(start + ENCODE_ROWS, end), feature[0]]
+            out, nan_code = codes[feature[1], start:], feature[2]
+            for i in range(len(column)):
+                found[i] = 0
+            for level in feature[3:]:
+                for i in range(len(column) if level >= 0 else 0):
+                    found[i] = 16 * found[i] + count_below(edges, level + 16 * found[i], column[i])
+            for i in range(len(column)):
+                out[i] = nan_code if column[i] != column[i] else found[i]
 
 
 @kernel
