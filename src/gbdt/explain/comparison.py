@@ -156,7 +156,7 @@ def _parting(a: TreeView, b: TreeView, k: int) -> str:
 def compare_runs(a: Run, b: Run) -> Comparison:
     last = a.round(-1), b.round(-1)
     losses = tuple(
-        "unknown" if each.loss_after is None else f"{each.metric} {number(each.loss_after, 6)}" for each in last
+        "unknown" if each.loss_after is None else f"{number(each.loss_after, 6)} ({each.metric})" for each in last
     )
     shared = min(a.n_trees, b.n_trees)
     for index in range(shared):

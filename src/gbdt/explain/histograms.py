@@ -10,7 +10,7 @@ from gbdt.binning import Bins
 from gbdt.explain.context import Context
 from gbdt.explain.render.document import Block, Picture, PictureView, Table, Title
 from gbdt.explain.render.scene import BLUE, GREY, ORANGE, Label, Panel, Scene, shortened
-from gbdt.explain.words import Words, number
+from gbdt.explain.words import Words, count_of, number
 from gbdt.split import Node
 
 MOST_BARS = 600
@@ -108,7 +108,7 @@ class Subtraction(PictureView):
         scene, three = Scene(900, 238), (self.parent, self.built, self.sibling)
         for i, (each, role) in enumerate(zip(three, ("parent", "built from its rows", "by subtraction"))):
             x = 76 + 296 * i
-            scene.add(Label(x, 12, f"{role}, {each.count.sum():,} rows", bold=True))
+            scene.add(Label(x, 12, f"{role}, {count_of(int(each.count.sum()), 'row')}", bold=True))
             each.panel(scene, (x, 44, 214, 76), each.G, BLUE, "G", np.concatenate([h.G for h in three]))
             each.axis(each.panel(scene, (x, 146, 214, 50), each.H, ORANGE, "H", self.parent.H))
             scene.add(Label(x - 62, 12, ["", "minus", "equals"][i], GREY))

@@ -18,7 +18,7 @@ from gbdt.techniques.categorical import CategoryBins
 def number(value: float, digits: int = 5) -> str:
     if value != value:
         return "NaN"
-    return f"{value:,.0f}" if 10**digits <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
 
 
 def tidy(value: float, dust: float) -> float:

@@ -25,6 +25,7 @@ from gbdt.explain.render.scene import (
     Shape,
 )
 
+NO_WRAP = ";white-space:nowrap"
 FONTS = "Arial, Helvetica, sans-serif"
 
 
@@ -47,7 +48,8 @@ def _block(block: Block) -> str:
         style = f"background-color:{PALE_ORANGE};border-left:4px solid {ORANGE};padding:6px 10px;margin:8px 0"
         return f'<div style="{style};max-width:820px">{escape(block.text)}</div>'
     if isinstance(block, Lines):
-        style = f"background-color:{PALE_GREY};color:{INK};font-size:13px;padding:8px;margin:8px 0;white-space:pre-wrap"
+        style = f"background-color:{PALE_GREY};color:{INK};font-family:monospace;font-size:13px;padding:8px"
+        style += ";margin:8px 0;white-space:pre-wrap"
         return f'<pre style="{style}">' + "\n".join(map(escape, block.lines)) + "</pre>"
     if isinstance(block, Picture):
         scene = block.draw()
@@ -75,7 +77,8 @@ def _table(table: Table) -> str:
 
     def line(cells: Sequence[str], tag: str, color: str) -> str:
         inner = "".join(
-            f'<{tag} style="padding:2px 9px;text-align:{s}">{escape(c)}</{tag}>' for c, s in zip(cells, sides)
+            f'<{tag} style="padding:2px 9px;text-align:{s}{NO_WRAP * (len(c) < 14)}">{escape(c)}</{tag}>'
+            for c, s in zip(cells, sides)
         )
         return f'<tr style="background-color:{color};border-bottom:1px solid {FAINT}">{inner}</tr>'
 
