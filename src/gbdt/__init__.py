@@ -5,51 +5,51 @@ To read the algorithm, start at `gbdt.objectives`, and go on to `binning`, `hist
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from typing import Any
 
-__version__ = "0.1.0"
+# A lazy import runs when its name is first used, so `import gbdt` costs nothing.
+lazy from gbdt import (  # noqa: F401
+    binning,
+    booster,
+    callback,
+    datasets,
+    engine,
+    grower,
+    histogram,
+    lessons,
+    metrics,
+    objectives,
+    params,
+    split,
+    techniques,
+    tree,
+)  # fmt: skip
+lazy from gbdt.api.booster import Booster
+lazy from gbdt.api.crossval import CVBooster, cv
+lazy from gbdt.api.dataset import Dataset
+lazy from gbdt.api.plotting import plot_importance, plot_metric, plot_tree
+lazy from gbdt.api.replay import by_hand, check_objective, compare, replay
+lazy from gbdt.api.training import train
+lazy from gbdt.callback import EarlyStopException, early_stopping, log_evaluation, record_evaluation, reset_parameter
+lazy from gbdt.params import Params
 
-# Each name's module is imported when the name is first used, so that `import gbdt` costs nothing.
-_HOMES = {
-    "api.dataset": ["Dataset"],
-    "api.booster": ["Booster"],
-    "api.training": ["train"],
-    "api.crossval": ["cv", "CVBooster"],
-    "api.estimators": ["GBDTRegressor", "GBDTClassifier", "LGBMRegressor", "LGBMClassifier"],
-    "api.replay": ["replay", "by_hand", "compare", "check_objective"],
-    "api.plotting": ["plot_tree", "plot_importance", "plot_metric"],
-    "callback": ["early_stopping", "log_evaluation", "record_evaluation", "reset_parameter", "EarlyStopException"],
-    "params": ["Params"],
-}
-_MODULES = (
-    "binning booster callback datasets engine grower histogram lessons metrics objectives params split techniques tree"
-)
+__version__ = "0.2.0"
+__all__ = [
+    "Booster", "CVBooster", "Dataset", "EarlyStopException", "Params", "by_hand", "check_objective", "compare", "cv",
+    "early_stopping", "log_evaluation", "plot_importance", "plot_metric", "plot_tree", "record_evaluation", "replay",
+    "reset_parameter", "train",
+]  # fmt: skip
 
-if TYPE_CHECKING:
-    from gbdt import datasets as datasets
-    from gbdt.api.booster import Booster as Booster
-    from gbdt.api.crossval import CVBooster as CVBooster
-    from gbdt.api.crossval import cv as cv
-    from gbdt.api.dataset import Dataset as Dataset
-    from gbdt.api.estimators import GBDTClassifier as GBDTClassifier
-    from gbdt.api.estimators import GBDTRegressor as GBDTRegressor
-    from gbdt.api.replay import compare as compare
-    from gbdt.api.replay import replay as replay
-    from gbdt.api.training import train as train
-    from gbdt.params import Params as Params
-
-__all__ = [name for home, names in _HOMES.items() if home != "api.estimators" for name in names]
+# These need scikit-learn. They cannot be lazy imports, because `help(gbdt)` resolves those.
+_ESTIMATORS = ("GBDTClassifier", "GBDTRegressor", "LGBMClassifier", "LGBMRegressor")
 
 
 def __getattr__(name: str) -> Any:
-    if name in _MODULES.split():
-        return import_module(f"gbdt.{name}")
-    for home, names in _HOMES.items():
-        if name in names:
-            globals()[name] = value = getattr(import_module(f"gbdt.{home}"), name)
-            return value
+    if name in _ESTIMATORS:
+        return getattr(import_module("gbdt.api.estimators"), name)
     raise AttributeError(f"module 'gbdt' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*(name for names in _HOMES.values() for name in names), *_MODULES.split()])
+    return [*globals(), *(_ESTIMATORS if find_spec("sklearn") else ())]

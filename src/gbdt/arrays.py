@@ -1,15 +1,15 @@
 """Names for the array types that the layers share, and a way to work through rows in blocks."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Array: TypeAlias = np.ndarray[Any, Any]
+type Array = np.ndarray[Any, Any]
 
 # A rule that takes Numbers works element by element, on one number or on a whole array.
 # NumPy applies it to arrays, and the Numba engine compiles the same function for single numbers.
-Numbers: TypeAlias = Any
+type Numbers = Any
 
 
 def blocks(length: int, size: int = 16_384) -> Iterator[slice]:

@@ -49,7 +49,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
 }
 SCHEMES: dict[str, type[Scheme]] = {"gbdt": Scheme, "dart": Dart}
 PRIORITIES = {"leafwise": highest_gain, "levelwise": shallowest_first}
-ObjectiveFunction = Callable[[Array], Any]
+type ObjectiveFunction = Callable[[Array], Any]
 
 
 @dataclass(eq=False)

@@ -64,11 +64,11 @@ class Scheme:
         self.trees: list[list[Tree]] = []
         self.weights: list[float] = []
 
-    def begin(self, ensemble: "Ensemble") -> float:
+    def begin(self, ensemble: Ensemble) -> float:
         """Prepare the scores that the new trees will see, and return those trees' weight."""
         return ensemble.params.learning_rate
 
-    def end(self, ensemble: "Ensemble", trees: list[Tree], weight: float) -> dict[int, float]:
+    def end(self, ensemble: Ensemble, trees: list[Tree], weight: float) -> dict[int, float]:
         """Keep the new trees, and return the change in weight of each round that has changed."""
         self.trees.append(trees)
         self.weights.append(weight)

@@ -7,7 +7,7 @@ A callback is any function of one `CallbackEnv`. It runs after each round, or be
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-Result = tuple[Any, ...]  # dataset, metric, value, is higher better; `cv` adds the standard deviation
+type Result = tuple[Any, ...]  # dataset, metric, value, is higher better; `cv` adds the standard deviation
 
 
 class CallbackEnv(NamedTuple):
@@ -19,7 +19,7 @@ class CallbackEnv(NamedTuple):
     evaluation_result_list: list[Result] | None
 
 
-Callback = Callable[[CallbackEnv], None]
+type Callback = Callable[[CallbackEnv], None]
 
 
 class EarlyStopException(Exception):

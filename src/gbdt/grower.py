@@ -28,8 +28,8 @@ from gbdt.params import DEFAULTS, Params
 from gbdt.split import Criterion, Node, SplitFinder
 from gbdt.tree import Tree
 
-Priority = Callable[[Node], tuple[float, ...]]
-Features = Callable[[Node], Array | None]
+type Priority = Callable[[Node], tuple[float, ...]]
+type Features = Callable[[Node], Array | None]
 ALL_ROWS = Sample()
 
 
@@ -116,7 +116,7 @@ class Grower:
         else:
             node.histogram = None
 
-    def grow(self) -> "Grower":
+    def grow(self) -> Grower:
         while self.step():
             pass
         for _, leaf in self.heap:

@@ -44,10 +44,10 @@ class Histogram:
     def H(self) -> Array:
         return self.sums.imag
 
-    def __getitem__(self, slots: slice | Array) -> "Histogram":
+    def __getitem__(self, slots: slice | Array) -> Histogram:
         return Histogram(self.sums[slots], self.count[slots])
 
-    def __sub__(self, other: "Histogram") -> "Histogram":
+    def __sub__(self, other: Histogram) -> Histogram:
         return Histogram(self.sums - other.sums, self.count - other.count)
 
 

@@ -122,5 +122,5 @@ def _equal(given: Any, expected: Any) -> bool:
         if np.shape(given) != np.shape(expected) or kind == "U":
             return np.array_equal(given, expected)
         return np.allclose(np.asarray(given, np.float64), expected, rtol=5e-3 if kind == "f" else 0, atol=1e-9)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False

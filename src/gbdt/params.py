@@ -183,7 +183,7 @@ class Params:
         """The parameters that differ from their defaults."""
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
 
-    def random(self, *keys: int) -> "np.random.Generator":
+    def random(self, *keys: int) -> np.random.Generator:
         """A generator that depends only on `seed` and the keys, so any draw can be made again."""
         return np.random.default_rng([key % 2**64 for key in (self.seed or 0, *keys)])
 

@@ -2,13 +2,11 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 QUIET_SECONDS = 2.0
-Item = TypeVar("Item")
 
 
-def progress(items: Sequence[Item], unit: str, shown: bool = True) -> Iterator[Item]:
+def progress[Item](items: Sequence[Item], unit: str, shown: bool = True) -> Iterator[Item]:
     deadline = time.monotonic() + QUIET_SECONDS
     for done, item in enumerate(items):
         if shown and time.monotonic() > deadline:

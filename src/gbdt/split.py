@@ -76,14 +76,14 @@ class Node:
     id: int = 0
     leaf: int = 0  # LightGBM's leaf index: a left child keeps its parent's
     depth: int = 0
-    parent: "Node | None" = None
+    parent: Node | None = None
     value: float = 0.0
     bounds: tuple[float, float] = (-np.inf, np.inf)  # on the value; monotone constraints narrow them
     features: Array | None = None  # a mask of the features on offer, or None for all
     histogram: Histogram | Any = None  # held only while the node waits to be split
-    split: "Split | Any" = None  # its best split, if it has one
+    split: Split | Any = None  # its best split, if it has one
 
-    def child(self, rows: Array, sums: Sums, id: int, leaf: int) -> "Node":
+    def child(self, rows: Array, sums: Sums, id: int, leaf: int) -> Node:
         return Node(rows, sums.G, sums.H, len(rows), id, leaf, self.depth + 1, self)
 
 
@@ -98,7 +98,7 @@ class Split:
     gain: float
     left: Sums
     right: Sums
-    criterion: "Criterion"
+    criterion: Criterion
 
     @property
     def threshold(self) -> float:
@@ -135,7 +135,7 @@ class Criterion:
     def parent_score(self, node: Node) -> float:
         return leaf_score(node.G, node.H, self.params)
 
-    def children_score(self, node: Node, swept: Sums, rest: Sums, scans: "Scans", at: Array) -> Array:
+    def children_score(self, node: Node, swept: Sums, rest: Sums, scans: Scans, at: Array) -> Array:
         return leaf_score(swept.G, swept.H, self.params) + leaf_score(rest.G, rest.H, self.params)
 
     def noise(self, node: Node, parent_score: float) -> float:

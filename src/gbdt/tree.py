@@ -56,7 +56,7 @@ class Tree:
     @classmethod
     def from_nodes(
         cls, steps: Sequence[tuple[Node, Node, Node]], leaves: Sequence[Node], leaf_values: Sequence[float]
-    ) -> "Tree":
+    ) -> Tree:
         nodes = [parent for parent, _, _ in steps]
         splits = [node.split for node in nodes]
         index = {node.id: k for k, node in enumerate(nodes)} | {leaf.id: ~leaf.leaf for leaf in leaves}
@@ -95,7 +95,7 @@ class Tree:
             path.append(int(self.left[k] if left else self.right[k]))
         return path
 
-    def scaled(self, weight: float, start: float = 0.0) -> "Tree":
+    def scaled(self, weight: float, start: float = 0.0) -> Tree:
         """The tree as it enters a prediction: shrunk, and carrying the start score if it is the first."""
         leaves, nodes = start + weight * self.leaf_value, start + weight * self.node_value
         return replace(self, leaf_value=leaves, node_value=nodes, shrinkage=1.0 if start else weight, splits=[])

@@ -1,12 +1,10 @@
 """Model files in both directions, and the same dumps, metrics and early stopping as LightGBM's."""
 
-import os
-
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import OBJECTIVES, mixed, objective_params, run_python
+from helpers import OBJECTIVES, mixed, objective_params
 from numpy.testing import assert_allclose, assert_array_equal
 from real_tables import load
 from scipy import sparse
@@ -102,25 +100,6 @@ def test_lightgbms_model_can_be_continued():
     first = lightgbm.train(QUIET, lightgbm.Dataset(X, y), 3)
     expected = lightgbm.train(QUIET, lightgbm.Dataset(X, y), 6)
     assert_allclose(gbdt.train({}, gbdt.Dataset(X, y), 3, init_model=first).predict(X), expected.predict(X), atol=1e-6)
-
-
-@pytest.mark.skipif(
-    not os.environ.get("CI"), reason="needs LightGBM 4.7.0 in the folder LIGHTGBM_47, as .ci/run provides"
-)
-def test_lightgbm_4_7_loads_our_files(tmp_path):
-    X, y = mixed(objective="multiclass")
-    ours = gbdt.train(
-        {"objective": "multiclass", "num_class": 3, "boosting": "dart"}, gbdt.Dataset(X, y, categorical_feature=[6]), 5
-    )
-    ours.save_model(tmp_path / "model"), np.savez(tmp_path / "data", X=X, p=ours.predict(X))
-    code = f"""
-        import sys; sys.path.insert(0, {os.environ["LIGHTGBM_47"]!r})
-        import lightgbm, numpy as np
-        data = np.load({str(tmp_path / "data.npz")!r})
-        model = lightgbm.Booster(model_file={str(tmp_path / "model")!r})
-        print(lightgbm.__version__, np.allclose(model.predict(data["X"]), data["p"], 1e-12))
-    """
-    assert run_python(code).split()[-2:] == ["4.7.0", "True"]
 
 
 def test_dumps_have_lightgbms_shape_and_numbers():

@@ -1,4 +1,4 @@
-"""Against LightGBM 4.6.0, on the training rows."""
+"""Against LightGBM 4.7.0, on the training rows."""
 
 from collections import Counter
 
@@ -20,7 +20,7 @@ def both(params, X, y, rounds, mimic, **fields):
 
 
 def test_the_reference_is_the_pinned_version():
-    assert lightgbm.__version__ == "4.6.0"
+    assert lightgbm.__version__ == "4.7.0"
 
 
 @pytest.mark.parametrize("name", ["diabetes", "diamonds", "flights", "ames", "weather"])

@@ -15,10 +15,13 @@ from gbdt.compat import dump
 from gbdt.compat.model import Model, link
 from gbdt.compat.parameters import NAMES, canonical, parse_params
 from gbdt.optional import require
-from gbdt.prediction.forest import Forest
 from gbdt.tree import Tree
+lazy from gbdt.compat.reader import model_from_text, read_model
+lazy from gbdt.compat.writer import model_to_text, write_atomically
+lazy from gbdt.explain.summaries import ModelSummary
+lazy from gbdt.prediction.shap import contributions
 
-Path = str | os.PathLike[str]
+type Path = str | os.PathLike[str]
 FOR_METRICS = ("objective", "num_class", "metric", "alpha", "tweedie_variance_power", "multi_error_top_k", "engine")
 
 
@@ -38,8 +41,6 @@ class Booster:
         if train_set is not None:
             self._begin(train_set, None, 0)
         else:
-            from gbdt.compat.reader import model_from_text, read_model
-
             self._adopt(model_from_text(model_str) if model_file is None else read_model(model_file))  # type: ignore[arg-type]
 
     def _reset(self, params: dict[str, Any] | None) -> None:
@@ -97,12 +98,12 @@ class Booster:
             self._rewind(self._model.n_rounds)
             raise
 
-    def rollback_one_iter(self) -> "Booster":
+    def rollback_one_iter(self) -> Booster:
         """Remove the last round."""
         self._rewind(max(self._model.n_rounds - 1, 0))
         return self
 
-    def reset_parameter(self, params: dict[str, Any]) -> "Booster":
+    def reset_parameter(self, params: dict[str, Any]) -> Booster:
         changes = canonical(params)
         if not self._model.trees and "objective" in changes:
             self._session = None  # the start score was the old objective's
@@ -112,13 +113,13 @@ class Booster:
         self._settings, self.params = self._settings | changes, others | params
         return self
 
-    def add_valid(self, data: Dataset, name: str) -> "Booster":
+    def add_valid(self, data: Dataset, name: str) -> Booster:
         self._training().watch(data, name)
         self._valid_sets.append((data, name))
         self._edits_seen = self._edits()
         return self
 
-    def set_train_data_name(self, name: str) -> "Booster":
+    def set_train_data_name(self, name: str) -> Booster:
         self.train_data_name = name
         return self
 
@@ -137,7 +138,7 @@ class Booster:
         scores = scores_of(model.trees, zeros, lambda: data._matrix(model.schema), targets, params)
         return Evaluator(name, data, targets, params)(link(model.objective)(scores), feval)
 
-    def free_dataset(self) -> "Booster":
+    def free_dataset(self) -> Booster:
         """Let go of the data, and keep the model."""
         self.train_set, self._session, self._valid_sets = None, None, []
         return self
@@ -176,7 +177,9 @@ class Booster:
         if pred_leaf or pred_contrib:
             if pred_leaf and pred_contrib:
                 raise ValueError("ask for pred_leaf or pred_contrib, not both")
-            return forest.leaves(matrix, threads) if pred_leaf else _contributions(forest, matrix, settings)
+            if pred_leaf:
+                return forest.leaves(matrix, threads)
+            return contributions(forest, matrix, settings.get("verbosity", 1) > 0)
         scores = forest.scores(matrix, None, threads)
         if not raw_score:
             scores = predictor[2](scores / max(len(rounds), 1) if model.average_output else scores)
@@ -253,20 +256,16 @@ class Booster:
         self, num_iteration: int | None = None, start_iteration: int = 0, importance_type: str = "split"
     ) -> str:
         """The model up to its best round, in a text format that LightGBM reads too."""
-        from gbdt.compat.writer import model_to_text
-
         return model_to_text(self._selected(num_iteration, start_iteration), importance_type)
 
     def save_model(
         self, filename: Path, num_iteration: int | None = None, start_iteration: int = 0, importance_type: str = "split"
-    ) -> "Booster":
+    ) -> Booster:
         """Write `model_to_string` to a file, atomically."""
-        from gbdt.compat.writer import write_atomically
-
         write_atomically(filename, self.model_to_string(num_iteration, start_iteration, importance_type))
         return self
 
-    def model_from_string(self, model_str: str) -> "Booster":
+    def model_from_string(self, model_str: str) -> Booster:
         vars(self).update(vars(Booster(model_str=model_str)))
         return self
 
@@ -277,8 +276,6 @@ class Booster:
         return type(self), (running, None, None, self.model_to_string(-1)), extras
 
     def _summary(self) -> Any:
-        from gbdt.explain.summaries import ModelSummary
-
         return ModelSummary(self._model)
 
     def __repr__(self) -> str:
@@ -289,12 +286,6 @@ class Booster:
 
 
 OWN_ATTRIBUTES = ("_settings", "params", "train_set", "_valid_sets", "_session", "_predictor", "_model", "_edits_seen")
-
-
-def _contributions(forest: Forest, matrix: Any, settings: dict[str, Any]) -> Any:
-    from gbdt.prediction.shap import contributions
-
-    return contributions(forest, matrix, settings.get("verbosity", 1) > 0)
 
 
 def model_of(source: Any) -> Model:

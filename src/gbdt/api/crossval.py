@@ -34,7 +34,7 @@ class CVBooster:
         texts = [booster.model_to_string(*args, **kwargs) for booster in self.boosters]
         return json.dumps({"boosters": texts, "best_iteration": self.best_iteration})
 
-    def model_from_string(self, model_str: str) -> "CVBooster":
+    def model_from_string(self, model_str: str) -> CVBooster:
         try:
             saved = json.loads(model_str)
             self.boosters = [Booster(model_str=text) for text in saved["boosters"]]
@@ -43,7 +43,7 @@ class CVBooster:
             raise ValueError(f"the CVBooster's file is damaged or in another format: {error}") from None
         return self
 
-    def save_model(self, filename: Path, *args: Any, **kwargs: Any) -> "CVBooster":
+    def save_model(self, filename: Path, *args: Any, **kwargs: Any) -> CVBooster:
         write_atomically(filename, self.model_to_string(*args, **kwargs))
         return self
 

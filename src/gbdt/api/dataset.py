@@ -16,6 +16,7 @@ from gbdt.compat.tables import Matrix, Table, is_sparse, read_table
 from gbdt.limits import MAX_SCORES, check_limit
 from gbdt.params import Params
 from gbdt.prepare import Binned, bin_table, binning_key, checksum
+lazy from gbdt.explain.summaries import DataSummary
 
 FIELDS = ("label", "weight", "init_score")
 
@@ -32,7 +33,7 @@ class Dataset:
         self,
         data: Any,
         label: Any = None,
-        reference: "Dataset | None" = None,
+        reference: Dataset | None = None,
         weight: Any = None,
         group: Any = None,
         init_score: Any = None,
@@ -131,7 +132,7 @@ class Dataset:
 
     # LightGBM's methods.
 
-    def construct(self) -> "Dataset":
+    def construct(self) -> Dataset:
         """Read and check the data now. Binning waits for the parameters of training."""
         self._matrix(self._schema(self._own_params()))
         if self.label is not None:
@@ -141,10 +142,10 @@ class Dataset:
     def create_valid(
         self, data: Any, label: Any = None, weight: Any = None, group: Any = None,
         init_score: Any = None, params: dict[str, Any] | None = None, position: Any = None,
-    ) -> "Dataset":  # fmt: skip
+    ) -> Dataset:  # fmt: skip
         return Dataset(data, label, self, weight, group, init_score, params=params, position=position)
 
-    def subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> "Dataset":
+    def subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> Dataset:
         """Some rows, in their original order. They are binned on their own."""
         rows, n_rows = np.sort(np.asarray(used_indices)), self.num_data()
         if rows.dtype.kind not in "iu" or rows.ndim != 1 or not len(rows) or not 0 <= rows[0] <= rows[-1] < n_rows:
@@ -183,7 +184,7 @@ class Dataset:
         """A float64 copy of the "label", "weight" or "init_score", or None."""
         return copy.copy(self._field(field_name))
 
-    def set_field(self, field_name: str, data: Any) -> "Dataset":
+    def set_field(self, field_name: str, data: Any) -> Dataset:
         """It takes effect from the next round, even in the middle of training."""
         self._field(field_name)
         setattr(self, field_name, data)
@@ -200,13 +201,13 @@ class Dataset:
     def get_init_score(self) -> Any:
         return self.get_field("init_score")
 
-    def set_label(self, label: Any) -> "Dataset":
+    def set_label(self, label: Any) -> Dataset:
         return self.set_field("label", label)
 
-    def set_weight(self, weight: Any) -> "Dataset":
+    def set_weight(self, weight: Any) -> Dataset:
         return self.set_field("weight", weight)
 
-    def set_init_score(self, init_score: Any) -> "Dataset":
+    def set_init_score(self, init_score: Any) -> Dataset:
         return self.set_field("init_score", init_score)
 
     def get_data(self) -> Any:
@@ -219,21 +220,19 @@ class Dataset:
     def get_feature_name(self) -> list[str]:
         return list(self._schema(self._own_params()).names)
 
-    def set_feature_name(self, feature_name: Sequence[str] | str) -> "Dataset":
+    def set_feature_name(self, feature_name: Sequence[str] | str) -> Dataset:
         self.feature_name = feature_name
         return self
 
-    def set_categorical_feature(self, categorical_feature: Sequence[int | str] | str) -> "Dataset":
+    def set_categorical_feature(self, categorical_feature: Sequence[int | str] | str) -> Dataset:
         self.categorical_feature = categorical_feature
         return self
 
-    def set_reference(self, reference: "Dataset") -> "Dataset":
+    def set_reference(self, reference: Dataset) -> Dataset:
         self.reference = reference
         return self
 
     def _summary(self) -> Any:
-        from gbdt.explain.summaries import DataSummary
-
         schema = self._schema(self._own_params())
         return DataSummary(schema, self._matrix(schema), self.get_label(), self.get_weight())
 

@@ -63,7 +63,7 @@ class GBDTModel(BaseEstimator):
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return super().get_params(deep) | {name: getattr(self, name) for name in self._keywords}
 
-    def set_params(self, **params: Any) -> "GBDTModel":
+    def set_params(self, **params: Any) -> GBDTModel:
         self.__dict__.update(params)
         self._keywords = [*self._keywords, *sorted(params.keys() - self.get_params().keys())]
         return self

@@ -12,7 +12,7 @@ from gbdt.callback import Result
 from gbdt.compat.labels import Targets, for_objective
 from gbdt.params import Params
 
-Feval = Callable[..., Any] | Sequence[Callable[..., Any]] | None
+type Feval = Callable[..., Any] | Sequence[Callable[..., Any]] | None
 
 
 class Evaluator:

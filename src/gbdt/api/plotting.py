@@ -15,7 +15,7 @@ from gbdt.explain.summaries import stored_twigs
 from gbdt.explain.words import Words
 from gbdt.optional import require
 
-Pair = tuple[float, float] | None
+type Pair = tuple[float, float] | None
 INFO = "split_gain internal_value internal_count internal_weight leaf_count leaf_weight data_percentage"
 
 

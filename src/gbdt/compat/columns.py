@@ -11,7 +11,7 @@ import numpy as np
 
 from gbdt.arrays import Array
 
-Level = str | int | float  # a category's value, in a form that JSON can hold
+type Level = str | int | float  # a category's value, in a form that JSON can hold
 
 
 class Column(NamedTuple):
@@ -28,7 +28,7 @@ class Column(NamedTuple):
     def is_coded(self) -> bool:
         return self.kind in ("text", "category", "ordered")
 
-    def coded(self) -> "Column":
+    def coded(self) -> Column:
         """The column as levels and codes, whatever its kind."""
         if self.is_coded or self.exact:
             return self.exact or self

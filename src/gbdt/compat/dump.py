@@ -9,7 +9,7 @@ from gbdt.arrays import Array
 from gbdt.compat.model import Model
 from gbdt.tree import MISSING_TYPES, Tree
 
-Hook = Callable[[dict[str, Any]], Any]
+type Hook = Callable[[dict[str, Any]], Any]
 
 
 def importance(model: Model, importance_type: str) -> Array:

@@ -1,4 +1,4 @@
-"""`mimic_lightgbm=True`: LightGBM 4.6.0's quirks, wrapped around the core so that its trees come out the same.
+"""`mimic_lightgbm=True`: LightGBM's quirks, wrapped around the core so that its trees come out the same.
 
 - Bin edges sit one float above the midpoint, and zero is the interval ±1e-35, with a bin even if empty.
 - Labels, weights, gradients and Hessians are rounded to float32.

@@ -13,7 +13,7 @@ from gbdt.params import Params
 from gbdt.tree import Tree
 
 WHOLE = (int, np.integer)
-History = dict[str, dict[str, list[float]]]  # dataset, then metric, then one value for each round
+type History = dict[str, dict[str, list[float]]]  # dataset, then metric, then one value for each round
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Model:
         count = num_iteration if num_iteration is not None else 0 if start else self.best_iteration
         return range(min(start, total), min(start + count, total) if count > 0 else total)
 
-    def sliced(self, rounds: range) -> "Model":
+    def sliced(self, rounds: range) -> Model:
         """Those rounds alone. Without its beginning, a model can no longer be replayed."""
         return replace(
             self,
@@ -102,5 +102,7 @@ def link(objective: str) -> Callable[[Array], Array]:
         "rank_xendcg",
         "custom",
     ):
-        return (lambda scores: scores * np.abs(scores)) if "sqrt" in options else np.asarray
+        if "sqrt" in options:
+            return lambda scores: scores * np.abs(scores)
+        return np.asarray
     raise ValueError(f"the objective {name!r} is not supported")

@@ -4,6 +4,7 @@ import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from typing import Any
+lazy from difflib import get_close_matches
 
 import numpy as np
 
@@ -83,8 +84,6 @@ TRUTHS = {"true": True, "+": True, "1": True, "false": False, "-": False, "0": F
 
 
 def unknown(what: str, name: Any, known: Iterable[str]) -> ValueError:
-    from difflib import get_close_matches
-
     nearest = get_close_matches(str(name), known := list(known), 1, 0.5)
     if not nearest:
         return ValueError(f"unknown {what} {name!r}: some known ones are {', '.join(known[:12])}")
@@ -210,7 +209,7 @@ def _scalar(kind: type, key: str, raw: Any) -> Any:
         number = float(raw)
         if (kind is float and number == number) or (kind is int and number.is_integer()):
             return kind(number)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         pass
     expected = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}[kind]
     raise ValueError(f"{key} must be {expected}, not {raw!r}")

@@ -141,7 +141,7 @@ class Schema:
             matrix[:, features] = np.where(wrong, np.nan, matrix[:, features])
         return matrix
 
-    def extended(self, table: Table) -> "Schema":
+    def extended(self, table: Table) -> Schema:
         """For continued training: categories that the model has not met get the next codes."""
         levels, order = dict(self.levels_in(table) if table.names or self.levels else {}), self._match(table)
         for f, known in levels.items():

@@ -11,7 +11,7 @@ from gbdt.arrays import Array
 from gbdt.compat.columns import Column, library, read_column
 from gbdt.limits import MAX_FEATURES, MAX_ROWS, check_limit
 
-Matrix = Any  # (rows, features) of float32 or float64: a NumPy array, or SciPy's CSR or CSC
+type Matrix = Any  # (rows, features) of float32 or float64: a NumPy array, or SciPy's CSR or CSC
 
 
 class Table(NamedTuple):

@@ -55,7 +55,7 @@ def _load(file_name: str, target: str) -> Table:
         names, *rows = csv.reader(file)
     if target not in names:
         raise ValueError(f"target must be one of {', '.join(names)}, not {target!r}")
-    columns = {}
+    columns: dict[str, Array] = {}
     for name, cells in zip(names, zip(*(row for row in rows if row[names.index(target)]))):
         try:
             columns[name] = np.array([float(cell or "nan") for cell in cells])

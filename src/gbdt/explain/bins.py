@@ -40,7 +40,7 @@ class BinsView(PictureView):
     _params: Params
 
     @classmethod
-    def of(cls, train: TrainingData, params: Params, words: Words, feature: int) -> "BinsView":
+    def of(cls, train: TrainingData, params: Params, words: Words, feature: int) -> BinsView:
         data = train.binned.data
         bins, column = data.bins[feature], raw_column(train.matrix(), feature, train.targets.present)
         counts = np.bincount(bins.encode(column), minlength=bins.size)[: bins.size]

@@ -62,7 +62,7 @@ class HandTree(TreeView):
         self._refresh(self._leaf_values(self._context.grower))
         return self.steps[-1]
 
-    def grow(self) -> "HandTree":
+    def grow(self) -> HandTree:
         """Let the grower finish."""
         while self.step():
             pass

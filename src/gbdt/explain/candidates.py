@@ -43,7 +43,7 @@ class SplitView(View):
     rules: tuple[str, ...] = ()  # the parameters that forbid it, and "no_gain"
 
     @classmethod
-    def of(cls, context: Context, split: Split, **fields: Any) -> "SplitView":
+    def of(cls, context: Context, split: Split, **fields: Any) -> SplitView:
         f, codes, words = split.feature, split.categories, context.words
         return cls(
             f, words.names[f], split.threshold if codes is None else None,

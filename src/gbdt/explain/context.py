@@ -21,7 +21,7 @@ from gbdt.split import Criterion, Node, Scans, SplitFinder, Sums
 from gbdt.techniques.categorical import MixedFinder
 from gbdt.techniques.columns import FeatureFractions
 
-GainFunction = Callable[[Sums, Sums], Any]
+type GainFunction = Callable[[Sums, Sums], Any]
 
 
 @dataclass
@@ -93,7 +93,7 @@ class Context:
             features=slots.features(*self.place), finder=own_finder(self.train, params, self.gain, self.resolution),
         )  # fmt: skip
 
-    def restarted(self, gain: GainFunction | None, changes: dict[str, Any]) -> "Context":
+    def restarted(self, gain: GainFunction | None, changes: dict[str, Any]) -> Context:
         """The same gradients under a grower that has made no split yet."""
         changes = canonical(changes)
         if fixed := changes.keys() & {*BINNING_PARAMS, "objective", "num_class", "boosting", "categorical_feature"}:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from gbdt.explain.render.document import Block, Note, Title, View
 from gbdt.explain.trees import TreeView
 from gbdt.explain.words import count_of, number, settings
 from gbdt.split import Criterion, SplitFinder
-
-if TYPE_CHECKING:
-    from gbdt.explain.run import Run
+lazy from gbdt.explain.run import Run
 
 TINY_LEAF, MOST_CLASSES = 5, 10
 
@@ -62,7 +60,7 @@ class Diagnosis(View, Sequence[Finding]):
         ]
 
 
-def diagnose(run: "Run", history: History) -> Diagnosis:
+def diagnose(run: Run, history: History) -> Diagnosis:
     model, findings, unchecked = run._model, list[Finding](), []
     try:
         findings += _from_trees(run, model)
@@ -74,7 +72,7 @@ def diagnose(run: "Run", history: History) -> Diagnosis:
     return Diagnosis(findings, unchecked)
 
 
-def _from_trees(run: "Run", model: Model) -> Iterator[Finding]:
+def _from_trees(run: Run, model: Model) -> Iterator[Finding]:
     first, is_constant = run.round(0).trees, not any(len(tree.feature) for tree in model.trees)
     if is_constant:
         summary = "The model predicts the same value for every row: its first tree could not split."

@@ -30,7 +30,7 @@ class HistogramView(PictureView):
     words: Words
 
     @classmethod
-    def of(cls, context: Context, node: Node, title: str, feature: int) -> "HistogramView":
+    def of(cls, context: Context, node: Node, title: str, feature: int) -> HistogramView:
         data, full = context.train.binned.data, context.full(node)
         own, estimated = full.histogram[data.slots(feature)], None
         if context.params.mimic_lightgbm:

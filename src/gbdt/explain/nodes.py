@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +16,7 @@ from gbdt.explain.why import Why
 from gbdt.explain.why_not import WhyNot
 from gbdt.explain.words import number, tidy
 from gbdt.split import Node
-
-if TYPE_CHECKING:
-    from gbdt.explain.trees import TreeView
+lazy from gbdt.explain.trees import TreeView
 
 
 class NodeView(View):
@@ -27,7 +25,7 @@ class NodeView(View):
     A leaf has None for `split`, `left` and `right`. Features are given by name or by index.
     """
 
-    def __init__(self, tree: "TreeView", node: Node) -> None:
+    def __init__(self, tree: TreeView, node: Node) -> None:
         self._tree, self._node, self._context = tree, node, tree._context
         self.G, self.H, self.count, self.depth = node.G, node.H, node.count, node.depth
 
@@ -71,7 +69,7 @@ class NodeView(View):
         return self.count if parent is None else (parent.split.left if self._node.id % 2 else parent.split.right).count
 
     @property
-    def parent(self) -> "NodeView | None":
+    def parent(self) -> NodeView | None:
         return self._tree._view(self._node.parent) if self._node.parent else None
 
     @property

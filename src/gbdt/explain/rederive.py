@@ -24,7 +24,7 @@ from gbdt.techniques.categorical import CategorySplit
 from gbdt.techniques.dart import Dart
 from gbdt.tree import Tree
 
-Prepare = Callable[[Params], tuple[assembly.TrainingData, int]]
+type Prepare = Callable[[Params], tuple[assembly.TrainingData, int]]
 NOT_THE_DATA = "this is not the data that the model was trained on"
 
 

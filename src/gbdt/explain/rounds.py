@@ -51,7 +51,7 @@ class RoundView(PictureView):
             raise ValueError(f"the trees of round {self.index} cannot be replayed: {self.unknown}")
         return self._trees
 
-    def fit(self, feature: int | str | None = None, class_index: int = 0) -> "Fit":
+    def fit(self, feature: int | str | None = None, class_index: int = 0) -> Fit:
         """Along one feature, by default the first that was split on: the fit, and the residuals under the new tree."""
         tree = self._trees[class_index] if self._trees else None
         index = (

@@ -71,7 +71,7 @@ class Run(View):
             )
         try:
             tree = self.tree(0)
-        except (ValueError, IndexError):  # it is raised again, to whoever asks for a tree
+        except ValueError, IndexError:  # it is raised again, to whoever asks for a tree
             return
         gains = [tree.root.split.gain if tree.steps else 0.0, *first.gain[:1], 0.0]
         if not tree.reproduced and not np.isclose(gains[0], gains[1], rtol=1e-3, atol=1e-9):

@@ -1,7 +1,7 @@
 """One step of the grower: the heap, the leaf that was popped, and the histograms of its children."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gbdt.explain.candidates import SplitView
 from gbdt.explain.histograms import Subtraction
@@ -11,9 +11,7 @@ from gbdt.explain.render.scene import BLUE, GREEN, GREY, Box, Label, Scene, shor
 from gbdt.explain.render.trees import Twig, tree_lines, tree_scene
 from gbdt.explain.words import count_of, number
 from gbdt.split import Node
-
-if TYPE_CHECKING:
-    from gbdt.explain.trees import TreeView
+lazy from gbdt.explain.trees import TreeView
 
 
 class Waiting(NamedTuple):
@@ -31,7 +29,7 @@ class StepView(PictureView):
     The smaller child, `built`, gets its histogram from its rows, and its `sibling` by subtraction.
     """
 
-    def __init__(self, tree: "TreeView", index: int) -> None:
+    def __init__(self, tree: TreeView, index: int) -> None:
         self._tree, self.index, step = tree, index, tree._context.grower.steps[index]
         self.node, self.left, self.right = map(tree._view, step)
         self.popped = self.node

@@ -70,7 +70,7 @@ class TreeView(PictureView):
             found[key] = replace(found[key], remedy={"num_leaves": size})
         return Stopped(self.title.lower(), list(found.values()), self._remarks())
 
-    def top(self, n_splits: int) -> "TreeTop":
+    def top(self, n_splits: int) -> TreeTop:
         """The tree as it stood after its first splits: the way to look at a large one."""
         return TreeTop(self, min(max(n_splits, 0), len(self.steps)))
 

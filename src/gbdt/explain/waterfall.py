@@ -49,7 +49,7 @@ class Waterfall(PictureView):
         starts: Array,
         class_index: int | None,
         remarks: list[Block],
-    ) -> "Waterfall":
+    ) -> Waterfall:
         trees, size = model.sliced(model.rounds()).trees, model.num_class
         leaves = [~tree.path(row)[-1] for tree in trees]
         values = np.array([tree.leaf_value[leaf] for tree, leaf in zip(trees, leaves)]).reshape(-1, size)

@@ -31,7 +31,7 @@ class Why(PictureView):
     remarks: list[Block]
 
     @classmethod
-    def of(cls, candidates: CandidateList, feature: int | None, remarks: list[Block]) -> "Why":
+    def of(cls, candidates: CandidateList, feature: int | None, remarks: list[Block]) -> Why:
         context, gain = candidates.context, np.nan_to_num(candidates.gain, nan=-np.inf)
         ranked = np.lexsort((-gain, ~candidates.legal))
         tops = ranked[np.sort(np.unique(candidates.feature[ranked], return_index=True)[1])].tolist()

@@ -114,7 +114,7 @@ class WhyNot(PictureView):
     @classmethod
     def of(
         cls, candidates: CandidateList, feature: int, cut: Any, missing_left: bool | None, remarks: list[Block]
-    ) -> "WhyNot":
+    ) -> WhyNot:
         context = candidates.context
         split, fault = proposed_split(context, candidates.node, feature, cut, missing_left)
         is_category = isinstance(split, CategorySplit)

@@ -48,7 +48,7 @@ def use_numba(engine: str, job: str, cells: int, seconds: float, seconds_ahead: 
 
 def thread_count(num_threads: int) -> int:
     """`num_threads`, or by default OMP_NUM_THREADS, which joblib and Dask set; never more than the cores."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     if num_threads <= 0:
         limit = os.environ.get("OMP_NUM_THREADS", "")
         num_threads = int(limit) if limit.isdigit() and int(limit) else cores

@@ -51,7 +51,7 @@ class Forest:
             forest.find_leaves(table, leaves[rows], threads)
         return leaves
 
-    def dense_pieces(self, matrix: Any) -> tuple["Forest", Iterator[tuple[slice, Array]]]:
+    def dense_pieces(self, matrix: Any) -> tuple[Forest, Iterator[tuple[slice, Array]]]:
         """Sparse rows are spread out a few at a time, and only over the features that the trees use."""
         if isinstance(matrix, np.ndarray):
             return self, ((rows, matrix[rows]) for rows in blocks(len(matrix), 2**18))
@@ -60,7 +60,7 @@ class Forest:
         return narrow, ((rows, matrix[rows].toarray()) for rows in blocks(matrix.shape[0], 2**20 // len(used)))
 
     @cached_property
-    def narrowed(self) -> tuple[Array, "Forest"]:
+    def narrowed(self) -> tuple[Array, Forest]:
         used = np.unique(self.nodes.feature) if self.trees else np.zeros(1, np.intp)
         trees = [replace(tree, feature=used.searchsorted(tree.feature)) for tree in self.trees]
         return used, type(self)(trees, self.num_class)

@@ -18,8 +18,8 @@ from gbdt.arrays import Array, Numbers
 from gbdt.params import Params
 from gbdt.split import Criterion, Node, Scans, Sums, leaf_value, soft_threshold
 
-Side = tuple[Numbers, Numbers, Numbers]  # G, H and count
-Limits = tuple[float, float, float]  # the parent's value, and the lower and upper bound
+type Side = tuple[Numbers, Numbers, Numbers]  # G, H and count
+type Limits = tuple[float, float, float]  # the parent's value, and the lower and upper bound
 
 
 def clip(value: Numbers, lower: float, upper: float) -> Numbers:

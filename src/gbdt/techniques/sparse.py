@@ -9,7 +9,7 @@ which is exact, like every sum here. Time and memory then follow the stored cell
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Cells(NamedTuple):
     codes: Array
 
     @classmethod
-    def of(cls, codes: Array, default: int) -> "Cells":
+    def of(cls, codes: Array, default: int) -> Cells:
         rows = (codes != default).nonzero()[0]
         return cls(default, rows.astype(np.uint32), codes.take(rows))
 
@@ -79,7 +79,7 @@ class SparseData(BinnedData):
         joined = {f for joint in self.joints for f in joint}
         self.single = [c for c, column in enumerate(columns) if column[0] not in joined]
         ends = self.starts + self.widths
-        spans = [(self.starts[columns[c][0]], ends[columns[c][-1]]) for c in self.single]
+        spans: list[tuple[Any, Any]] = [(self.starts[columns[c][0]], ends[columns[c][-1]]) for c in self.single]
         listed_span, folds = (ends[columns[-1][-1]] if columns else 0, self.n_slots), [np.empty((0, 2), np.intp)]
         for joint in self.joints:
             by_feature = split_codes([sizes[f] for f in joint])

@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from gbdt.explain.render.scene import Scene
+lazy from gbdt.explain.render.html import to_html, to_svg
+lazy from gbdt.explain.render.plot import draw
+lazy from gbdt.explain.render.text import to_text
 
 
 class Title(NamedTuple):
@@ -33,7 +36,7 @@ class Table(NamedTuple):
     folded: str = ""  # in HTML, fold the table away under this caption
 
     @classmethod
-    def of(cls, header: Sequence[str], rows: Sequence[Sequence[str]], **options: Any) -> "Table":
+    def of(cls, header: Sequence[str], rows: Sequence[Sequence[str]], **options: Any) -> Table:
         return cls(header, len(rows), rows.__getitem__, **options)
 
     def shown(self) -> list[int | str]:
@@ -58,7 +61,7 @@ class Picture(NamedTuple):
     lines: Callable[[], Sequence[str]] = tuple
 
 
-Block = str | Title | Note | Lines | Table | Picture
+type Block = str | Title | Note | Lines | Table | Picture
 
 
 class View:
@@ -68,13 +71,9 @@ class View:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        from gbdt.explain.render.text import to_text
-
         return to_text(self.blocks())
 
     def _repr_html_(self) -> str:
-        from gbdt.explain.render.html import to_html
-
         return to_html(self.blocks())
 
 
@@ -84,14 +83,10 @@ class PictureView(View):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the picture on matplotlib axes, or on a new figure of its own size, and return the axes."""
-        from gbdt.explain.render.plot import draw
-
         return draw(self.scene(), ax)
 
     def svg(self) -> str:
         """The picture as SVG, which needs no matplotlib."""
-        from gbdt.explain.render.html import to_svg
-
         return to_svg(self.scene())
 
 

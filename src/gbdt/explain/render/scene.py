@@ -50,7 +50,7 @@ class Label(NamedTuple):
     bold: bool = False
 
 
-Shape = Line | Box | Dots | Label
+type Shape = Line | Box | Dots | Label
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Scene:
     def add(self, *shapes: Shape) -> None:
         self.shapes += shapes
 
-    def place(self, other: "Scene", x: float, y: float) -> None:
+    def place(self, other: Scene, x: float, y: float) -> None:
         """Copy another scene in, growing to hold it."""
         self.width, self.height = max(self.width, x + other.width), max(self.height, y + other.height)
         for shape in other.shapes:

@@ -33,7 +33,7 @@ class Twig:
     edge: str = ""  # the answer that leads here
     value: float = 0.0
     marked: bool = False
-    children: list["Twig"] = field(default_factory=list)
+    children: list[Twig] = field(default_factory=list)
 
     @property
     def colors(self) -> tuple[str, str]:
