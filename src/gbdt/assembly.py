@@ -18,7 +18,7 @@ from gbdt.engine import Engine
 from gbdt.fast.choice import thread_count, use_numba
 from gbdt.grower import highest_gain
 from gbdt.limits import MAX_HISTOGRAM_BINS, check_limit
-from gbdt.objectives import Logistic, Objective, Softmax, SquaredError
+from gbdt.objectives import Logistic, LogScale, Objective, Softmax, SquaredError
 from gbdt.params import Params
 from gbdt.prediction.forest import Forest
 from gbdt.prepare import Binned, check_length, checksum
@@ -95,6 +95,10 @@ def _fast_forest() -> type[Forest]:
     return FastForest
 
 
+def is_log_scale(objective: str) -> bool:
+    return issubclass(OBJECTIVES.get(objective, Objective), LogScale)
+
+
 def make_objective(params: Params, targets: Targets, function: ObjectiveFunction | None, threads: int = 0) -> Objective:
     objective: Objective
     if params.objective == "custom":
@@ -108,6 +112,8 @@ def make_objective(params: Params, targets: Targets, function: ObjectiveFunction
             objective = losses.WeightedLogistic(params, max(positive / negative, 1), max(negative / positive, 1))
         else:
             objective = losses.WeightedLogistic(params, 1.0, params.scale_pos_weight)
+    elif params.objective == "huber" and params.mimic_losses:
+        objective = mimic.UnrenewedHuber(params)
     else:
         objective = OBJECTIVES[params.objective](params if params.objective == "binary" else replace(params, sigmoid=1))
     if threads and type(objective) in (SquaredError, Logistic):

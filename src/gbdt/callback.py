@@ -7,6 +7,8 @@ A callback is any function of one `CallbackEnv`. It runs after each round, or be
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from gbdt.alerts import warn
+
 type Result = tuple[Any, ...]  # dataset, metric, value, is higher better; `cv` adds the standard deviation
 
 
@@ -139,5 +141,7 @@ class early_stopping:
             if metric in deltas and dataset != env.model.train_data_name
         }
         self.best: dict[int, tuple[float, int, list[Result]]] = {}
-        if self.verbose and self.watched:
+        if not self.watched:
+            warn("early stopping has nothing to watch, since it ignores the training set: add a validation set")
+        elif self.verbose:
             print(f"Training until validation scores don't improve for {self.stopping_rounds} rounds")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gbdt.alerts import warn
 from gbdt.arrays import Array
 from gbdt.objectives import TINY
 from gbdt.params import Params
@@ -68,16 +69,22 @@ def _ranked(q: Array, y: Array, weight: Array | None) -> tuple[Array, Array]:
 
 
 def auc(q: Array, y: Array, weight: Array | None) -> float:
-    """The chance that a positive row outranks a negative one; ties count half. With one class it is 1."""
+    """The chance that a positive row outranks a negative one; ties count half."""
     positive, negative = _ranked(q, y, weight)
     pairs = positive.sum() * negative.sum()
-    return (negative * (positive.cumsum() - positive / 2)).sum() / pairs if pairs else 1.0
+    if not pairs:
+        warn("auc is NaN, because the labels have only one class")
+        return np.nan
+    return (negative * (positive.cumsum() - positive / 2)).sum() / pairs
 
 
 def average_precision(q: Array, y: Array, weight: Array | None) -> float:
     positive, negative = _ranked(q, y, weight)
+    if not positive.any():
+        warn("average_precision is NaN, because no label is of the positive class")
+        return np.nan
     precision = positive.cumsum() / (positive + negative).cumsum()
-    return np.average(precision, weights=positive) if positive.any() else 1.0
+    return np.average(precision, weights=positive)
 
 
 RANKINGS = {"auc": auc, "average_precision": average_precision}  # higher is better

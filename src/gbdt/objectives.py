@@ -52,7 +52,7 @@ class Objective:
         return gradients, hessians
 
     def leaf_values(self, grower: Grower, scores: Array, label: Array, weight: Array | None) -> list[float]:
-        """The last word on a grown tree's leaves. Only quantile losses use it, so it can wait."""
+        """The last word on a grown tree's leaves. Most keep the values that the grower found."""
         return [leaf.value for leaf in grower.leaves]
 
 
@@ -67,12 +67,26 @@ class SquaredError(Objective):
         return squared_error_derivatives(scores, label)
 
 
+class LogScale(Objective):
+    """A loss whose raw score is a logarithm or log-odds.
+
+    Where such a model is confidently wrong, G is large and H is nearly 0, so the Newton step -G/H
+    overshoots and the next round is worse still. Each leaf is therefore clipped:
+
+        |learning_rate × value| ≤ max_step
+    """
+
+    def leaf_values(self, grower: Grower, scores: Array, label: Array, weight: Array | None) -> list[float]:
+        limit = (grower.params.max_step or np.inf) / grower.params.learning_rate
+        return [min(max(leaf.value, -limit), limit) for leaf in grower.leaves]
+
+
 def logistic_derivatives(score: Numbers, label: Numbers, steepness: float) -> tuple[Numbers, Numbers]:
     p = 1 / (1 + exp(-steepness * score))
     return steepness * (p - label), steepness * steepness * p * (1 - p)
 
 
-class Logistic(Objective):
+class Logistic(LogScale):
     """Log-loss of p = 1 / (1 + e^-F), so g = p - y and h = p (1 - p)."""
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
@@ -86,7 +100,7 @@ class Logistic(Objective):
         return logistic_derivatives(scores, label, self.params.sigmoid)
 
 
-class Softmax(Objective):
+class Softmax(LogScale):
     """Log-loss of p_k = e^F_k / Σ e^F, so g_k = p_k - [y = k] and h_k = K/(K-1) p_k (1 - p_k).
 
     Each of the K classes gets its own tree. K/(K-1) shortens the steps, since all K scores move at once.

@@ -43,6 +43,9 @@ class Params:
     learning_rate: float = option(
         0.1, "Shrinkage: the share of each tree that is added to the model.", "(0, inf)",
         "shrinkage_rate eta")
+    max_step: float = option(
+        2.0, "Most that one tree may move a raw score that is a logarithm or log-odds; 0 means no limit. "
+        "Off under `mimic_lightgbm`. Not in LightGBM.", "[0, inf)")
     boost_from_average: bool = option(True, "Start from the best constant score rather than from 0.")
     boosting: str = option(
         "gbdt", "`dart` hides some earlier trees each round. `goss` is `gbdt` with GOSS sampling.",
@@ -111,11 +114,12 @@ class Params:
     bagging_fraction: float = option(
         1.0, "Chance that a row is used in a round.", "(0, 1]", "sub_row subsample bagging")
     bagging_freq: int = option(
-        0, "Rounds between draws of the rows; 0 means every round.", "[0, inf)", "subsample_freq")
+        0, "Rounds between draws of the rows; 0 means every round, and less switches bagging off.", "",
+        "subsample_freq")
     data_sample_strategy: str = option(
         "bagging", "`goss` keeps the rows with large gradients and samples the others.", ("bagging", "goss"))
-    top_rate: float = option(0.2, "GOSS: share of rows kept for their gradient.", "(0, 1]")
-    other_rate: float = option(0.1, "GOSS: share of rows drawn from the rest.", "(0, 1]")
+    top_rate: float = option(0.2, "GOSS: share of rows kept for their gradient.", "[0, 1]")
+    other_rate: float = option(0.1, "GOSS: share of rows drawn from the rest.", "[0, 1]")
     feature_fraction: float = option(
         1.0, "Share of the features offered to each tree.", "(0, 1]", "sub_feature colsample_bytree")
     feature_fraction_bynode: float = option(
@@ -161,10 +165,12 @@ class Params:
     engine: str = option(
         "auto", "What moves the data. Never changes the model. Not in LightGBM.", ("auto", "numpy", "numba"))
     num_threads: int = option(
-        0, "Threads of the Numba engine; 0 or less means all cores. Never changes the model.", "",
+        0, "Threads of the Numba engine: 0 or -1 for all cores, -2 for all but one. Never changes the model.", "",
         "num_thread nthread nthreads n_jobs")
     verbosity: int = option(1, "Below 1, no progress bar and no messages.", "", "verbose")
     mimic_lightgbm: bool = option(False, "Copy LightGBM's quirks, to reproduce its trees. Not in LightGBM.")
+    mimic_losses: bool = option(
+        False, "The part of `mimic_lightgbm` that concerns `huber`, `gamma` and your own objective. Not in LightGBM.")
     feature_pre_filter: bool = option(True, "Under `mimic_lightgbm`: drop features that cannot split the root.")
     # fmt: on
 

@@ -22,7 +22,10 @@ lazy from gbdt.explain.summaries import ModelSummary
 lazy from gbdt.prediction.shap import contributions
 
 type Path = str | os.PathLike[str]
-FOR_METRICS = ("objective", "num_class", "metric", "alpha", "tweedie_variance_power", "multi_error_top_k", "engine")
+FOR_METRICS = (
+    "objective", "num_class", "metric", "alpha", "tweedie_variance_power", "multi_error_top_k", "engine",
+    "mimic_losses",
+)  # fmt: skip
 
 
 class Booster:
@@ -77,9 +80,8 @@ class Booster:
 
     def _rewind(self, n_rounds: int) -> None:
         if self._session:
-            self._session.rewind(n_rounds)
-        else:
-            del self._model.trees[n_rounds * self._model.num_class :]
+            self._session.rewind(max(n_rounds, self._session.first_round))
+        self._model.rewind(n_rounds)  # the rounds from before the session
         self._session, self._predictor = None, (None,)
 
     # Training.
@@ -136,7 +138,8 @@ class Booster:
         params = parse_params({name: value for name, value in self._settings.items() if name in FOR_METRICS})
         targets, zeros = data._targets(params), np.zeros(model.num_class)
         scores = scores_of(model.trees, zeros, lambda: data._matrix(model.schema), targets, params)
-        return Evaluator(name, data, targets, params)(link(model.objective)(scores), feval)
+        predictions = link(model.objective)(model.averaged(scores, model.n_rounds))
+        return Evaluator(name, data, targets, params)(predictions, feval)
 
     def free_dataset(self) -> Booster:
         """Let go of the data, and keep the model."""
@@ -182,7 +185,7 @@ class Booster:
             return contributions(forest, matrix, settings.get("verbosity", 1) > 0)
         scores = forest.scores(matrix, None, threads)
         if not raw_score:
-            scores = predictor[2](scores / max(len(rounds), 1) if model.average_output else scores)
+            scores = predictor[2](model.averaged(scores, len(rounds)))
         return scores[0] if len(scores) == 1 else np.ascontiguousarray(scores.T)
 
     # The model.

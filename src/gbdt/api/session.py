@@ -19,7 +19,15 @@ from gbdt.params import Params
 from gbdt.prepare import BINNING_PARAMS, encode_table
 from gbdt.techniques.dart import Dart
 
-FIXED = (*BINNING_PARAMS, "boosting", "num_class", "sigmoid", "categorical_feature", "boost_from_average")
+FIXED = (
+    *BINNING_PARAMS,
+    "boosting",
+    "num_class",
+    "sigmoid",
+    "categorical_feature",
+    "boost_from_average",
+    "mimic_losses",
+)
 
 
 @dataclass
@@ -153,10 +161,10 @@ class Session:
     def rewind(self, n_rounds: int) -> None:
         """Put the model back as it stood with this many rounds. That ends the session: its scores have moved on."""
         scheme, size = self.ensemble.scheme, self.params.num_class
-        kept = max(min(n_rounds, self.model.n_rounds) - self.first_round, 0)
+        kept = min(n_rounds, self.model.n_rounds) - self.first_round
         while len(scheme.trees) > kept:
             scheme.undo()
-        del self.model.trees[min(n_rounds, self.first_round + kept) * size :]
+        del self.model.trees[(self.first_round + kept) * size :]
         del self.stage.drops[kept:], self.stage.unscaled[kept * size :]
         self.publish(list(range(kept)) if isinstance(scheme, Dart) else [])
 
@@ -172,7 +180,9 @@ class Session:
 def _continued_schema(base: Model, train_set: Dataset, params: Params) -> Schema:
     """The earlier model's reading of the columns, after checking that it can be continued with these parameters."""
     if base.average_output:
-        raise ValueError("a random forest cannot be continued by boosting")
+        raise ValueError("a random forest (average_output) cannot be continued by boosting")
+    if "sqrt" in base.objective.split():
+        raise ValueError("a model trained with reg_sqrt cannot be continued, since reg_sqrt is not supported")
     probe = np.linspace(-1, 1, 2 * base.num_class).reshape(-1, 2)
     new = objective_text(params)
     if base.num_class != params.num_class or (

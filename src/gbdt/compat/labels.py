@@ -61,6 +61,8 @@ def check_targets(
             present = weight.nonzero()[0]
             label = np.where(weight > 0, label, label[present[0]])  # an absent row's label may be anything
     _refuse("label", label, np.isfinite(label), "finite, and not missing")
+    if params.objective == "gamma" and not params.mimic_losses:
+        _refuse("label", label, label > 0, "above 0 for gamma (objective 'tweedie' takes zeros)")
     if init_score is not None:
         if init_score.shape not in ((n_rows, params.num_class), (n_rows * params.num_class,)):
             raise ValueError(f"init_score has shape {init_score.shape}, but needs ({n_rows}, {params.num_class})")

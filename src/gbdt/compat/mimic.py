@@ -4,6 +4,7 @@
 - Labels, weights, gradients and Hessians are rounded to float32.
 - A bin's row count is estimated from its Hessian, and sums of Hessians are padded by 1e-15.
 - A feature that cannot split a leaf is never tried again below it, nor one that cannot split the whole table.
+- Steps have no bound, Huber's leaves are not renewed, and negative category codes are missing.
 """
 
 import math
@@ -14,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gbdt.arrays import Array
+from gbdt.arrays import Array, Numbers
 from gbdt.binning import BinnedData, Bins, find_cuts
 from gbdt.grower import Grower
 from gbdt.histogram import Histogram
@@ -23,7 +24,7 @@ from gbdt.params import Params
 from gbdt.split import Candidates, Criterion, Node, Scans, Split, SplitFinder, is_legal, sweep
 from gbdt.techniques.categorical import CategoryFinder, MixedFinder
 from gbdt.techniques.constraints import Constrained
-from gbdt.techniques.losses import Quantile
+from gbdt.techniques.losses import Huber, Quantile
 from gbdt.techniques.missing import MissingIsZero
 
 ZERO, EPS = float(np.float32(1e-35)), float(np.float32(1e-15))
@@ -32,6 +33,13 @@ ZERO, EPS = float(np.float32(1e-35)), float(np.float32(1e-15))
 def float32(values: Array) -> Array:
     with np.errstate(over="ignore"):  # the infinity is refused by name a moment later
         return values.astype(np.float32).astype(np.float64)
+
+
+class UnrenewedHuber(Objective):
+    """Starts from the mean, and moves by at most alpha in a round."""
+
+    def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
+        return Huber(self.params).derivatives(scores, label)
 
 
 class Float32Objective(Objective):

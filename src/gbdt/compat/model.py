@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
+from gbdt.compat.parameters import parse_params
 from gbdt.compat.schema import Schema
 from gbdt.objectives import Logistic, Softmax
 from gbdt.params import Params
+from gbdt.techniques.dart import divisor
 from gbdt.tree import Tree
 
 WHOLE = (int, np.integer)
@@ -69,6 +71,32 @@ class Model:
             stages=[stage for stage in self.stages if not rounds.start and stage.first_round <= rounds.stop],
             best_iteration=self.best_iteration * (not rounds.start and self.best_iteration <= rounds.stop),
         )
+
+    def rewind(self, n_rounds: int) -> None:
+        """Remove the later rounds. Under DART, the rounds that they hid get their weight back."""
+        for index in reversed(range(n_rounds, self.n_rounds)):
+            removed = self.trees[index * self.num_class :]
+            del self.trees[index * self.num_class :]
+            stage = self.stage_of(index)
+            if stage and stage.drops and any(len(tree.feature) for tree in removed):
+                self._restore_hidden(stage, index)
+
+    def _restore_hidden(self, stage: Stage, index: int) -> None:
+        hidden = stage.drops[index - stage.first_round]
+        params = parse_params(stage.params_at(index))
+        for i in hidden:
+            factor = divisor(len(hidden), params) / len(hidden)
+            for k, start in enumerate(stage.start_score if i == 0 else [0.0] * self.num_class):
+                at = (stage.first_round + i) * self.num_class + k
+                tree = self.trees[at].scaled(factor, start * (1 - factor))  # the start score was never scaled
+                self.trees[at] = replace(tree, shrinkage=1.0 if start else factor * self.trees[at].shrinkage)
+
+    def stage_of(self, index: int) -> Stage | None:
+        return next((stage for stage in reversed(self.stages) if stage.first_round <= index), None)
+
+    def averaged(self, scores: Array, n_rounds: int) -> Array:
+        """What the link is applied to: a random forest takes the mean of its trees, not their sum."""
+        return scores / max(n_rounds, 1) if self.average_output else scores
 
 
 def objective_text(params: Params) -> str:

@@ -9,6 +9,7 @@ lazy from difflib import get_close_matches
 import numpy as np
 
 from gbdt import metrics
+from gbdt.compat.foreign import WEIGH, refuse_foreign
 from gbdt.params import Params
 
 FIELDS = {each.name: each for each in fields(Params)}
@@ -21,6 +22,7 @@ HARMLESS = """
     save_binary/is_save_binary/is_save_binary_file metric_freq/output_freq saved_feature_importance_type
     is_provide_training_metric/training_metric/is_training_metric/train_metric
     tree_learner/tree/tree_type/tree_learner_type top_k/topk gpu_platform_id gpu_device_id gpu_use_dp num_gpu
+    gpu_device_id_list
     local_listen_port/local_port/port time_out extra_seed objective_seed linear_lambda refit_decay_rate
     cegb_tradeoff num_grad_quant_bins quant_train_renew_leaf stochastic_rounding fair_c label_gain
     lambdarank_truncation_level lambdarank_norm lambdarank_position_bias_regularization auc_mu_weights
@@ -100,6 +102,7 @@ def canonical(given: Mapping[str, Any] | None) -> dict[str, Any]:
     spelt: dict[str, str] = {}
     for key, raw in (given or {}).items():
         if key not in NAMES and key not in OFF and key not in IGNORED:
+            refuse_foreign("parameter", key)
             raise unknown("parameter", key, [*NAMES, *OFF, *IGNORED])
         if raw is None or key in IGNORED:
             continue
@@ -117,6 +120,8 @@ def canonical(given: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def is_off(key: str, raw: Any) -> bool:
+    if OFF[key] == -1:  # a period, where 0 or less means never
+        return _scalar(int, key, raw) <= 0
     return not _items(raw) if OFF[key] == "" else _scalar(type(OFF[key]), key, raw) == OFF[key]
 
 
@@ -129,12 +134,22 @@ def parse_params(given: Mapping[str, Any] | None) -> Params:
         params = replace(params, boosting="gbdt", data_sample_strategy="goss")
     if params.path_smooth > 0 and params.min_data_in_leaf < 2:
         params = replace(params, min_data_in_leaf=2)  # LightGBM's rule
+    if params.mimic_lightgbm:
+        params = replace(params, max_step=0.0, mimic_losses=True)
+    if params.bagging_freq < 0 or (params.bagging_freq == 0 and params.mimic_lightgbm):
+        params = replace(params, bagging_fraction=1.0)  # LightGBM's ways to switch bagging off
+    balanced = params.is_unbalance or params.scale_pos_weight != 1
     goss, objective = params.data_sample_strategy == "goss", params.objective
     for wrong, message in [
         (objective == "multiclass" and params.num_class < 2, "multiclass needs num_class, of 2 or more"),
         (objective not in ("multiclass", "custom") and params.num_class > 1, f"{objective} needs num_class=1"),
         (objective == "quantile" and params.alpha >= 1, f"quantile needs alpha below 1, not {params.alpha}"),
         (params.is_unbalance and params.scale_pos_weight != 1, "set is_unbalance or scale_pos_weight, not both"),
+        (
+            balanced and objective != "binary",
+            f"is_unbalance and scale_pos_weight are for binary, not {objective}: {WEIGH}",
+        ),
+        (goss and params.other_rate == 0, "goss needs other_rate above 0"),
         (goss and params.top_rate + params.other_rate > 1, "top_rate + other_rate must be at most 1"),
         (goss and params.bagging_fraction < 1, "goss and bagging_fraction both sample rows: choose one"),
     ]:
@@ -193,6 +208,7 @@ def _choice(name: str, key: str, raw: Any) -> str:
     choices = metrics.NAMES if name == "metric" else FIELDS[name].metadata["allowed"]
     known = {other: main for main in choices for other in [main, *spellings.get(main, "").split()]}
     if word not in known:
+        refuse_foreign(name, word)
         raise unknown(key, raw, known)
     return known[word]
 

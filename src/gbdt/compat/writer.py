@@ -14,7 +14,7 @@ from gbdt.compat.model import Model
 from gbdt.tree import Tree
 
 FORMAT_VERSION = 1
-NOT_LIGHTGBMS = ("grow_policy", "bin_edges", "engine", "mimic_lightgbm")
+NOT_LIGHTGBMS = ("grow_policy", "bin_edges", "engine", "max_step", "mimic_lightgbm", "mimic_losses")
 
 
 def model_to_text(model: Model, importance_type: str = "split") -> str:

@@ -51,6 +51,10 @@ class Arithmetic(PictureView):
         return None if self.gain is None else self.gain / 2
 
     @property
+    def is_clipped(self) -> bool:
+        return self.context.clips and self.value != self.node.value
+
+    @property
     def params(self) -> Params:
         """A child of a sorted categorical split has `cat_l2` in its λ2."""
         return self.node.parent.split.criterion.params if self.node.parent else self.context.params
@@ -114,11 +118,24 @@ class Arithmetic(PictureView):
                 f"clip({exact(w)}, {exact(bounds[0])}, {exact(bounds[1])})",
                 exact(node.value),
             )
-        if self.value != node.value:
-            lines.append(
-                f"w  = {exact(self.value)}, renewed: this loss sets a leaf to a quantile of its residuals y - F"
+        return lines if self.value == node.value else [*lines, *self.last_word()]
+
+    def last_word(self) -> list[str]:
+        """What the objective did to the value that the grower found."""
+        params = self.context.params
+        if self.is_clipped:
+            return equation(
+                "w ",
+                "clip(w, +-max_step / learning_rate)",
+                f"clip({exact(self.node.value)}, +-{exact(params.max_step)} / {term(params.learning_rate)})",
+                f"{exact(self.value)}, clipped",
             )
-        return lines
+        if params.objective == "huber":
+            return [
+                f"w  = {exact(self.value)}, renewed: the median of its residuals y - F,",
+                "     plus the mean of their distances from it, each limited to +-alpha",
+            ]
+        return [f"w  = {exact(self.value)}, renewed: this loss sets a leaf to a quantile of its residuals y - F"]
 
     def gain_lines(self, left: Node, right: Node) -> list[str]:
         node, split, own = self.node, self.node.split, self.context.params
@@ -176,7 +193,8 @@ class Arithmetic(PictureView):
     def draw(self) -> Scene:
         node, params, scene = self.node, self.params, Scene(520, 222)
         best = leaf_value(node.G, node.H, params) if node.H + params.lambda_l2 > 0 else 0.0
-        reach = 1.5 * max(abs(best), abs(node.value - best)) or 1.0
+        used, how = (self.value, "clipped") if self.is_clipped else (node.value, "constrained")
+        reach = 1.5 * max(abs(best), abs(used - best)) or 1.0
 
         def change(w: Any) -> Any:
             return node.G * w + (node.H + params.lambda_l2) * w * w / 2 + params.lambda_l1 * abs(w)
@@ -187,8 +205,8 @@ class Arithmetic(PictureView):
         scene.add(Line(panel.points(ws, change(ws)), BLUE, 2), Dots(panel.points([best], [change(best)]), GREEN, 5))
         panel.x_axis("leaf value w")
         legend = [(f"w* = {exact(best)}, where the loss falls by {exact(-change(best))}", GREEN, "dot")]
-        if node.value != best:
-            scene.add(Dots(panel.points([node.value], [change(node.value)]), RED, 5, True))
-            legend.append((f"w = {exact(node.value)}, constrained", RED, "cross"))
+        if used != best:
+            scene.add(Dots(panel.points([used], [change(used)]), RED, 5, True))
+            legend.append((f"w = {exact(used)}, {how}", RED, "cross"))
         scene.legend(70, 208, legend)
         return scene

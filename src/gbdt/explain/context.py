@@ -84,6 +84,11 @@ class Context:
     def resolution(self) -> float:
         return self.grower.finder.criterion.resolution
 
+    @property
+    def clips(self) -> bool:
+        """Is the objective's last word on a leaf `max_step`, rather than a renewal?"""
+        return assembly.is_log_scale(self.params.objective)
+
     def regrow(self, **changes: Any) -> Grower:
         """A new grower for the same tree, on NumPy, with some parameters changed."""
         params = parse_params(self.params.changed() | changes)

@@ -56,6 +56,11 @@ class NodeView(View):
         return float(self._tree._values[self._node.leaf] if renewed else self._node.value)
 
     @property
+    def clipped(self) -> bool:
+        """Did `max_step` cut this leaf's value short?"""
+        return self.value != self._node.value and self._context.clips
+
+    @property
     def output(self) -> float:
         """What it adds to a row's score: shrunk, and with the start score in the first round."""
         return self._tree.start + self._tree.shrinkage * self.value * bool(self._tree.steps)
@@ -136,7 +141,8 @@ class NodeView(View):
 
     def _remarks(self) -> list[Block]:
         stopped = [Note(f"This is a leaf. {self._blocked.sentence()}")] if self.blocked_by else []
-        return [*self._tree._remarks(), *stopped]
+        clipped = f"max_step clipped its value from {number(self._node.value)} to {number(self.value)}."
+        return [*self._tree._remarks(), *stopped, *([Note(clipped)] if self.clipped else [])]
 
     def blocks(self) -> list[Block]:
         G = tidy(self.G, self._context.dust)

@@ -57,9 +57,6 @@ class Rederiver:
         self.cursor: tuple[Stage | None, Ensemble] | None = None  # the last round visited, to go on from
         self.verified: dict[int, str] = {}
 
-    def stage_of(self, index: int) -> Stage | None:
-        return next((stage for stage in reversed(self.model.stages) if stage.first_round <= index), None)
-
     def binning_params(self) -> Params:
         """For questions that need the bins but no round."""
         if self.is_lightgbm:
@@ -90,7 +87,7 @@ class Rederiver:
         if self.is_lightgbm:
             params, unknown = self.lightgbm_params(index)
             return Setting(params, *self.prepare(params), None, unknown)
-        if (stage := self.stage_of(index)) is None:
+        if (stage := self.model.stage_of(index)) is None:
             raise ValueError(
                 f"round {index} cannot be replayed: the model has no record of it. It came from an init_model "
                 "that LightGBM wrote, or the model was saved with a start_iteration"

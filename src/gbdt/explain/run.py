@@ -69,8 +69,11 @@ class Run(View):
                 f"{NOT_THE_DATA}: its {counts.sum():,} rows do not fill the leaves of the first tree as the "
                 f"{first.leaf_count.sum():,} rows in training did"
             )
+        # LightGBM's weighted percentiles are not ours, so its start score cannot be derived; round 1 needs none.
+        by_percentile = given.get("objective") in ("regression_l1", "quantile") and train.targets.weight is not None
+        index = 1 if by_percentile else 0
         try:
-            tree = self.tree(0)
+            tree, first = self.tree(index), self._model.trees[index]
         except ValueError, IndexError:  # it is raised again, to whoever asks for a tree
             return
         gains = [tree.root.split.gain if tree.steps else 0.0, *first.gain[:1], 0.0]
@@ -79,6 +82,8 @@ class Run(View):
                 f"{NOT_THE_DATA}: the features fit, but the first split gains {gains[0]:g} where the model has "
                 f"{gains[1]:g}. Check the labels, weights and init_score, and whether parameters changed in training"
             )
+        if by_percentile:
+            return
 
         stored = np.average(first.leaf_value, weights=counts)
         shift = np.average([leaf.output for leaf in tree.leaves], weights=[leaf.count for leaf in tree.leaves]) - stored
@@ -107,7 +112,7 @@ class Run(View):
 
     @property
     def _ran_short(self) -> bool:
-        stage = self._rederiver.stage_of(self.n_rounds)
+        stage = self._model.stage_of(self.n_rounds)
         planned = (stage.params if stage else self._model.params).get("num_iterations", 100)
         return self.n_rounds < (stage.first_round if stage else 0) + planned
 
@@ -176,9 +181,9 @@ class Run(View):
     def _starts(self, index: int) -> Array:
         """The start score of each class, which the trees of round 0 carry."""
         zeros, rederiver = np.zeros(self._model.num_class), self._rederiver
-        if index > 0 or not (rederiver.is_lightgbm or rederiver.stage_of(0)):
+        if index > 0 or not (rederiver.is_lightgbm or self._model.stage_of(0)):
             return zeros
-        if stage := rederiver.stage_of(0):
+        if stage := self._model.stage_of(0):
             return np.array(stage.start_score)
         if "sqrt" in self._model.objective:
             raise ValueError("LightGBM took the square root of the labels")

@@ -80,6 +80,14 @@ class TreeView(PictureView):
         where = "" if self.mismatch.step is None else f"at step {self.mismatch.step}, "
         return [Note(f"This is the replay's tree, which is not the model's: {where}{self.mismatch.message}.")]
 
+    def _clipping(self) -> list[Block]:
+        if not (clipped := sum(leaf.clipped for leaf in self.leaves)):
+            return []
+        return [
+            f"max_step={number(self._context.params.max_step)} clipped {count_of(clipped, 'leaf', 'leaves')}: "
+            "-G / H would have moved the score further than that."
+        ]
+
     def _twigs(self, n_splits: int, marked: int | None = None) -> Twig:
         grower, twigs = self._context.grower, {}
         for node in [grower.root, *(child for step in grower.steps[:n_splits] for child in step[1:])]:
@@ -90,7 +98,7 @@ class TreeView(PictureView):
             if step is not None and step < n_splits:
                 lines = [f"split {step}", view.split.question, f"gain {number(node.split.gain)}, {rows}"]
             else:
-                lines = [f"leaf {node.leaf}", f"value {signed(value)}", rows]
+                lines = [f"leaf {node.leaf}", f"value {signed(value)}" + (" (clipped)" if view.clipped else ""), rows]
             twigs[node.id] = twig = Twig(lines, node.count, value=value, marked=step is not None and step == marked)
             if node.parent:
                 split, is_left = node.parent.split, node.id % 2 == 1
@@ -112,6 +120,7 @@ class TreeView(PictureView):
             Title(f"{self.title}: {count_of(len(depths), 'leaf', 'leaves')}, depth {depths.max()}"),
             *self._remarks(),
             lead,
+            *self._clipping(),
             tree_picture(self._twigs(len(self.steps)), f"{self.title}, with thicker lines for more rows"),
         ]
 

@@ -54,7 +54,7 @@ class Waterfall(PictureView):
         leaves = [~tree.path(row)[-1] for tree in trees]
         values = np.array([tree.leaf_value[leaf] for tree, leaf in zip(trees, leaves)]).reshape(-1, size)
         raw = values.cumsum(axis=0)[-1] if trees else np.zeros(size)
-        predictions = link(model.objective)(raw[:, None] / (len(values) if model.average_output else 1))[:, 0]
+        predictions = link(model.objective)(model.averaged(raw[:, None], len(values)))[:, 0]
         k = int(predictions.argmax()) if class_index is None else range(size)[class_index]
         values[:1] -= starts
         return cls(

@@ -38,6 +38,7 @@ class FastObjective(Objective):
     def __init__(self, inner: Objective, threads: int) -> None:
         self.params, self.threads, self.out = inner.params, threads, np.empty((2, 0))
         self.start_score, self.transform = inner.start_score, inner.transform  # type: ignore[method-assign]
+        self.leaf_values = inner.leaf_values  # type: ignore[method-assign]
         self.steepness = float(inner.params.sigmoid) if isinstance(inner, Logistic) else 0.0
 
     def gradients(self, scores: Array, label: Array, weight: Array | None = None) -> tuple[Array, Array]:

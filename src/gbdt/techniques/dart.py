@@ -17,6 +17,10 @@ from gbdt.tree import Tree
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
+def divisor(k: int, params: Params) -> float:
+    return k + (params.learning_rate if params.xgboost_dart_mode and k else 1)
+
+
 class Dart(Scheme):
     def __init__(self) -> None:
         super().__init__()
@@ -41,11 +45,11 @@ class Dart(Scheme):
         self.hidden = {i: self.weights[i] for i in self.choose(ensemble.params, ensemble.round_index)}
         for i, weight in self.hidden.items():
             self.add(ensemble, i, -weight)
-        return ensemble.params.learning_rate / self.divisor(ensemble.params)
+        return ensemble.params.learning_rate / divisor(len(self.hidden), ensemble.params)
 
     def end(self, ensemble: Ensemble, trees: list[Tree], weight: float) -> dict[int, float]:
         grew = any(len(tree.feature) for tree in trees)  # if not, nothing shares the hidden trees' job
-        factor = len(self.hidden) / self.divisor(ensemble.params) if grew else 1.0
+        factor = len(self.hidden) / divisor(len(self.hidden), ensemble.params) if grew else 1.0
         weights = self.weights.copy()
         for i in self.hidden:
             weights[i] *= factor
@@ -58,10 +62,6 @@ class Dart(Scheme):
         super().undo()
         for i, weight in self.dropped.pop().items():
             self.weights[i] = weight
-
-    def divisor(self, params: Params) -> float:
-        k = len(self.hidden)
-        return k + (params.learning_rate if params.xgboost_dart_mode and k else 1)
 
     def add(self, ensemble: Ensemble, i: int, weight: float) -> None:
         for scores, tree in zip(ensemble.scores, self.trees[i]):

@@ -7,16 +7,10 @@ import numpy as np
 
 from gbdt.arrays import Array, Numbers
 from gbdt.grower import Grower
-from gbdt.objectives import TINY, Logistic, Objective
+from gbdt.histogram import exact_pairs
+from gbdt.objectives import TINY, Logistic, LogScale, Objective
 from gbdt.params import Params
 from gbdt.techniques.constraints import child_bounds, direction_of
-
-
-class Huber(Objective):
-    """Squared error up to |d| = alpha, and absolute error beyond it."""
-
-    def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        return np.clip(scores - label, -self.params.alpha, self.params.alpha), 1.0
 
 
 class Quantile(Objective):
@@ -36,6 +30,9 @@ class Quantile(Objective):
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         return np.array([quantile(label.copy(), weight, self.level)])
 
+    def leaf_from(self, residuals: Array, weight: Array | None) -> float:
+        return quantile(residuals, weight, self.level)
+
     def leaf_values(self, grower: Grower, scores: Array, label: Array, weight: Array | None) -> list[float]:
         residuals, sample = label - scores, grower.sample
         if sample.weights is not None:  # a row drawn by GOSS stands for several
@@ -43,7 +40,7 @@ class Quantile(Objective):
             weight[sample.rows] = picked
 
         def renewed(rows: Array) -> float:
-            return quantile(residuals.take(rows), None if weight is None else weight.take(rows), self.level)
+            return self.leaf_from(residuals.take(rows), None if weight is None else weight.take(rows))
 
         if not any(self.params.monotone_constraints):
             return [renewed(leaf.rows) if leaf.count else 0.0 for leaf in grower.leaves]
@@ -68,6 +65,22 @@ class AbsoluteError(Quantile):
         return np.sign(scores - label), 1.0
 
 
+class Huber(AbsoluteError):
+    """Squared error up to |d| = alpha, and absolute error beyond it.
+
+    Its gradient is at most alpha, however far away the label is, so its leaves are renewed too:
+    the median of the residuals, plus the mean of their clipped distances from it (Friedman, 2001).
+    """
+
+    def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
+        return np.clip(scores - label, -self.params.alpha, self.params.alpha), 1.0
+
+    def leaf_from(self, residuals: Array, weight: Array | None) -> float:
+        median = super().leaf_from(residuals.copy(), weight)
+        total = exact_pairs(*self.gradients(np.full(len(residuals), median), residuals, weight)).sum()
+        return float(median - total.real / total.imag)
+
+
 def quantile(values: Array, weights: Array | None, level: float) -> float:
     """With equal weights, `np.quantile`'s value. Otherwise the value with the least weighted loss.
 
@@ -85,7 +98,7 @@ def quantile(values: Array, weights: Array | None, level: float) -> float:
     return (values.item(order[low]) + values.item(order[high])) / 2
 
 
-class LogLink(Objective):
+class LogLink(LogScale):
     """Predicts e^F, which cannot be negative."""
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
@@ -156,6 +169,12 @@ class Custom(Objective):
                     f"the objective function returned gradients or Hessians of shape {values.shape}, "
                     f"but the scores have shape {given.shape}"
                 )
-        return np.array(gradients.T.reshape(scores.shape), order="C"), np.array(
-            hessians.T.reshape(scores.shape), order="C"
-        )
+        is_solved = scores.any() and not gradients.any()  # a hinge is flat once every row is past it
+        if (hessians <= 0).all() and not is_solved and not self.params.mimic_losses:
+            raise ValueError(
+                "the objective function returned no Hessian above 0, so no leaf has a value -G / H. "
+                "If the loss has no curvature, return Hessians of 1"
+            )
+        gradients = np.array(gradients.T.reshape(scores.shape), order="C")
+        hessians = np.array(hessians.T.reshape(scores.shape), order="C")
+        return gradients, hessians
