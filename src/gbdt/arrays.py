@@ -1,4 +1,4 @@
-"""Names for the array types that the layers share, and a way to work through rows in blocks."""
+"""Names for the array types that the layers share, and ways to work through a table in pieces."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +10,16 @@ type Array = np.ndarray[Any, Any]
 # A rule that takes Numbers works element by element, on one number or on a whole array.
 # NumPy applies it to arrays, and the Numba engine compiles the same function for single numbers.
 type Numbers = Any
+
+
+def as_floats(values: Array) -> Array:
+    """A table keeps the type of its integers, and is turned into floats a piece at a time."""
+    return values if values.dtype.kind == "f" else values.astype(float_type(values.dtype))
+
+
+def float_type(dtype: Any) -> type:
+    """Float32 only where it holds every value exactly."""
+    return np.float32 if np.can_cast(dtype, np.float32) else np.float64
 
 
 def blocks(length: int, size: int = 16_384) -> Iterator[slice]:

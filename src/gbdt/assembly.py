@@ -15,7 +15,7 @@ from gbdt.compat.labels import Targets
 from gbdt.compat.schema import Schema
 from gbdt.compat.tables import Matrix
 from gbdt.engine import Engine
-from gbdt.fast.choice import thread_count, use_numba
+from gbdt.fast.choice import thread_count, use_numba, with_fallback
 from gbdt.grower import highest_gain
 from gbdt.limits import MAX_HISTOGRAM_BINS, check_limit
 from gbdt.objectives import Logistic, LogScale, Objective, Softmax, SquaredError
@@ -175,6 +175,7 @@ def start_score(train: TrainingData, params: Params, objective: Objective, first
     return objective.start_score(*train.targets.counted())
 
 
+@with_fallback
 def scores_of(
     trees: Sequence[Tree], start: Array, matrix: Callable[[], Matrix], targets: Targets, params: Params
 ) -> Array:

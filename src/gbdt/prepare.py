@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gbdt.arrays import Array, blocks
+from gbdt.arrays import Array, as_floats, blocks
 from gbdt.binning import BinnedData, Bins, bins_from_counts, code_type
 from gbdt.compat import mimic
 from gbdt.compat.schema import Schema
@@ -152,7 +152,7 @@ def _value_counts(matrix: Matrix, rows: Array | None) -> Iterator[tuple[Array, A
     """Each feature's distinct values among the rows, sorted, with NaN last, and how often they occur."""
     if not is_sparse(matrix):
         for column in matrix.T:
-            yield _count(column.copy() if rows is None else column[rows])
+            yield _count(as_floats(column.copy() if rows is None else column[rows]))
         return
     matrix = matrix if rows is None else matrix[rows]
     only_zeros = np.zeros(1), np.array(matrix.shape[:1])

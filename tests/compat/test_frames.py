@@ -96,7 +96,7 @@ def test_awkward_names_are_kept_exactly(tmp_path):
         [(1, 2), (2, 1), (1,), ()],
         list(pd.interval_range(0, 4)),
         list(pd.date_range("2020", periods=4)),
-        ["", " ", "NaN", "None"],
+        ["", "-", "NaN", "None"],
     ],
     ids=lambda values: type(values[0]).__name__,
 )

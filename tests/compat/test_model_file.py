@@ -121,7 +121,7 @@ def test_every_truncation_is_refused():
         ("tree_sizes", "1 2 3", "trees are missing"),
         ("is_linear", "1", "linear leaves"),
         ("objective", "os.system", "'os.system' is not supported"),
-        ("gbdt", '{"version":2}', "version 2: upgrade"),
+        ("gbdt", '{"version":3}', "version 3: upgrade"),
         ("gbdt", "[" * 100_000, "damaged"),
     ],
     ids=lambda value: value[:20],

@@ -87,7 +87,8 @@ def test_names_aliases_and_defaults_are_lightgbms():
     from gbdt.compat.parameters import FIELDS, NAMES
 
     aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
-    assert set(FIELDS) - set(aliases) == {"grow_policy", "bin_edges", "engine", "mimic_lightgbm"}
+    ours = {"grow_policy", "bin_edges", "engine", "max_step", "mimic_lightgbm", "mimic_losses"}
+    assert set(FIELDS) - set(aliases) == ours
     for name in FIELDS.keys() & aliases.keys():
         assert {alias for alias, main in NAMES.items() if main == name} == set(aliases[name])
     text = lightgbm.train({"verbosity": -1}, lightgbm.Dataset(*linear())).model_to_string()

@@ -72,7 +72,7 @@ def test_a_nan_outside_the_binning_sample_still_gets_a_bin(engine):
 
 def test_a_dataset_is_binned_again_only_when_needed():
     x = np.arange(1000.0)[:, None]
-    train_set, seen = gbdt.Dataset(x, x[:, 0]), []
+    train_set, seen = gbdt.Dataset(x, x[:, 0]).construct(), []
     for params in {"max_bin": 8}, {"max_bin": 8, "num_leaves": 3}, {"max_bin": 16}:
         gbdt.train(params, train_set, 1)
         seen.append((train_set.feature_num_bin(0), train_set._cache["binned"][2]))

@@ -38,12 +38,12 @@ def test_the_parameters_of_the_sorted_search(params, left, engine):
     assert tree.categories[0].tolist() in (left, sorted(set(range(6)) - set(left)))
 
 
-def test_negative_unseen_fractional_and_missing_codes_are_all_missing(engine):
-    x = np.array([0, 1, 2, -1, np.nan] * 60)[:, None]
-    model = fit(x, np.array([1, 2, 3, 9, 9] * 60), 1, None, [0], learning_rate=1, engine=engine)
-    assert model.predict(np.array([[0, 1, 2, -1, -7, np.nan, 3, 1e12, 1.5, np.inf]]).T) == pytest.approx(
-        [1, 2, 3] + [9] * 7
-    )
+def test_unseen_fractional_and_missing_codes_are_all_missing(engine):
+    x = np.array([0, 1, 2, np.nan] * 60)[:, None]
+    model = fit(x, np.array([1, 2, 3, 9] * 60), 1, None, [0], learning_rate=1, engine=engine)
+    with pytest.warns(UserWarning, match="most values of column 'Column_0' were not seen"):
+        predictions = model.predict(np.array([[0, 1, 2, -1, -7, np.nan, 3, 1e12, 1.5, np.inf]]).T)
+    assert predictions == pytest.approx([1, 2, 3] + [9] * 7)
 
 
 @pytest.mark.parametrize("codes", [[0, 40, 99_999, 7], [5e9, 5e9 + 1, 3, 2**53]])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gbdt.api.dataset import Dataset
-from gbdt.api.evaluation import Evaluator, Feval
+from gbdt.api.evaluation import Evaluator, Feval, check_offsets
 from gbdt.api.session import Session
 from gbdt.arrays import Array
 from gbdt.assembly import forest_type, scores_of
@@ -14,6 +14,7 @@ from gbdt.callback import Result
 from gbdt.compat import dump
 from gbdt.compat.model import Model, link
 from gbdt.compat.parameters import NAMES, canonical, parse_params
+from gbdt.fast.choice import with_fallback
 from gbdt.optional import require
 from gbdt.tree import Tree
 lazy from gbdt.compat.reader import model_from_text, read_model
@@ -136,6 +137,8 @@ class Booster:
     def eval(self, data: Dataset, name: str, feval: Feval = None) -> list[Result]:
         model = self._model
         params = parse_params({name: value for name, value in self._settings.items() if name in FOR_METRICS})
+        data._notice_changes()
+        check_offsets(self.train_set, data)
         targets, zeros = data._targets(params), np.zeros(model.num_class)
         scores = scores_of(model.trees, zeros, lambda: data._matrix(model.schema), targets, params)
         predictions = link(model.objective)(model.averaged(scores, model.n_rounds))
@@ -148,6 +151,7 @@ class Booster:
 
     # Prediction.
 
+    @with_fallback
     def predict(
         self,
         data: Any,
@@ -264,7 +268,7 @@ class Booster:
     def save_model(
         self, filename: Path, num_iteration: int | None = None, start_iteration: int = 0, importance_type: str = "split"
     ) -> Booster:
-        """Write `model_to_string` to a file, atomically."""
+        """Write `model_to_string` to a file, atomically, or through to a pipe or device."""
         write_atomically(filename, self.model_to_string(num_iteration, start_iteration, importance_type))
         return self
 

@@ -81,6 +81,7 @@ def cv(
     if metrics is not None:
         params = canonical(params) | canonical({"metric": metrics})
     parsed = parse_params(train_set._settings() | canonical(params))
+    train_set._notice_changes()
     targets = train_set._targets(parsed)
     if folds is None:
         folds = make_folds(targets.label, targets.present, parsed, nfold, stratified, shuffle, seed)
@@ -91,6 +92,7 @@ def cv(
         raise ValueError("folds is empty: a generator can be used only once")
     for train_rows, valid_rows in folds:
         fold = train_set.subset(train_rows), train_set.subset(valid_rows), dict(params)
+        fold[0]._is_checked = fold[1]._is_checked = True
         own_train, own_valid, own_params = fpreproc(*fold) if fpreproc else fold
         booster = new_booster(with_rounds(own_params, num_boost_round), own_train, base, True, len(folds))
         model.boosters.append(booster.set_train_data_name("train").add_valid(own_valid, "valid"))

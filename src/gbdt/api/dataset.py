@@ -9,10 +9,12 @@ import numpy as np
 from gbdt.arrays import Array
 from gbdt.assembly import TrainingData, training_threads
 from gbdt.compat import mimic
-from gbdt.compat.labels import Targets, check_targets, read_numbers
+from gbdt.compat.labels import Targets, check_order, check_targets, read_numbers
+from gbdt.compat.learning import extended, learn_schema
 from gbdt.compat.parameters import canonical, feature_list, parse_params
-from gbdt.compat.schema import Schema, learn_schema
+from gbdt.compat.schema import Schema
 from gbdt.compat.tables import Matrix, Table, is_sparse, read_table
+from gbdt.fast.choice import with_fallback
 from gbdt.limits import MAX_SCORES, check_limit
 from gbdt.params import Params
 from gbdt.prepare import Binned, bin_table, binning_key, checksum
@@ -25,9 +27,13 @@ class Dataset:
     """Training or validation data.
 
     `data` is a NumPy array, a list of rows, a pandas or polars frame, an Arrow table or a SciPy sparse
-    matrix. It is not copied, so do not change it while the Dataset is in use. A validation set always
-    uses the training set's bins and categories, so `reference` is optional. `free_raw_data` has no effect.
+    matrix. It is not copied: each training reads it as it then is, and after `construct` or `subset` a change
+    to it is an error. A validation set always uses the training set's bins and categories, so `reference` is
+    optional. `free_raw_data` has no effect.
     """
+
+    _is_fixed = False  # has `construct` or `subset` promised that the data stays as it is?
+    _is_checked = False  # a fold of `cv`, which checks the whole table once
 
     def __init__(
         self,
@@ -60,7 +66,34 @@ class Dataset:
         return self._cache[name][2]
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_cache": {}}
+        return vars(self) | {"_cache": {}, "_is_fixed": False}
+
+    def _notice_changes(self) -> None:
+        """Each use begins here, so that nothing derived from the data outlives a change made to it in place.
+
+        A Dataset that is used once never pays for a checksum; at its second use, it is read again.
+        """
+        owner = self._parent or self
+        if self._is_checked or not owner._cache:
+            return
+        now = read_table(owner.data).checksum()
+        source, _, before = owner._cache.get("checksum", (None, None, None))
+        if source is not owner.data or before != now:
+            if source is owner.data and owner._is_fixed:
+                raise ValueError("the data was changed in place after construct() or subset(): make a new Dataset")
+            owner._cache = {"checksum": (owner.data, None, now)}
+        for name in () if owner._is_fixed else FIELDS:
+            owner._cache.pop(name, None)
+
+    def _fix(self) -> None:
+        """From now on, keep the labels as they are, and refuse a change to the data."""
+        owner = self._parent or self
+        if not owner._is_fixed:
+            owner._notice_changes()
+            owner._cached("checksum", owner.data, None, lambda: owner._table().checksum())
+            owner._is_fixed = True
+        for name in FIELDS:
+            self._field(name)
 
     # From the user's data to the library's.
 
@@ -83,11 +116,9 @@ class Dataset:
     def _schema(self, params: Params) -> Schema:
         names, categorical = self._names(), self._categorical(params)
         if self.reference is not None and names is None and categorical is None:
-            return self.reference._schema(params).extended(self._named_table())
-        owner = self._parent or self
-        return owner._cached(
-            "schema", self.data, (names, categorical), lambda: learn_schema(owner._table(), names, categorical)
-        )
+            return extended(self.reference._schema(params), self._named_table())
+        owner, key = self._parent or self, (names, categorical, params.mimic_lightgbm)
+        return owner._cached("schema", self.data, key, lambda: learn_schema(owner._table(), *key))
 
     def _named_table(self) -> Table:
         table, names = (self._parent or self)._table(), self._names()
@@ -117,6 +148,7 @@ class Dataset:
             "binned", self.data, key, lambda: bin_table(self._matrix(schema), schema, params, present, threads)
         )
 
+    @with_fallback
     def _prepare(self, params: Params, schema: Schema | None, rounds: int) -> tuple[TrainingData, int]:
         """Ready for training, and the threads of the engine that suits this many rounds."""
         targets, own = self._targets(params), schema or self._schema(params)
@@ -134,6 +166,7 @@ class Dataset:
 
     def construct(self) -> Dataset:
         """Read and check the data now. Binning waits for the parameters of training."""
+        self._fix()
         self._matrix(self._schema(self._own_params()))
         if self.label is not None:
             check_targets(self.get_label(), self.get_weight(), None, self.num_data(), Params())
@@ -147,6 +180,7 @@ class Dataset:
 
     def subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> Dataset:
         """Some rows, in their original order. They are binned on their own."""
+        self._fix()
         rows, n_rows = np.sort(np.asarray(used_indices)), self.num_data()
         if rows.dtype.kind not in "iu" or rows.ndim != 1 or not len(rows) or not 0 <= rows[0] <= rows[-1] < n_rows:
             raise ValueError(f"a subset or fold needs one or more row numbers from 0 to {n_rows - 1}")
@@ -175,10 +209,14 @@ class Dataset:
         return binned.data.bins[schema.index(feature)].size
 
     def _field(self, name: str) -> Any:
-        if name not in FIELDS:
-            raise ValueError(f"a Dataset's fields are {', '.join(FIELDS)}, not {name!r}")
+        _check_field_name(name)
         raw = getattr(self, name)
-        return None if raw is None else self._cached(name, raw, None, lambda: read_numbers(raw, name))
+        return None if raw is None else self._cached(name, raw, self._is_fixed, lambda: self._read_field(name))
+
+    def _read_field(self, name: str) -> Array:
+        check_order(self.data, **{each: getattr(self, each) for each in FIELDS})
+        values = read_numbers(getattr(self, name), name)
+        return values.copy() if self._is_fixed else values
 
     def get_field(self, field_name: str) -> Any:
         """A float64 copy of the "label", "weight" or "init_score", or None."""
@@ -186,7 +224,7 @@ class Dataset:
 
     def set_field(self, field_name: str, data: Any) -> Dataset:
         """It takes effect from the next round, even in the middle of training."""
-        self._field(field_name)
+        _check_field_name(field_name)
         setattr(self, field_name, data)
         self._cache.pop(field_name, None)
         self._edits += 1
@@ -244,3 +282,8 @@ class Dataset:
 
     def _repr_html_(self) -> str:
         return self._summary()._repr_html_()
+
+
+def _check_field_name(name: str) -> None:
+    if name not in FIELDS:
+        raise ValueError(f"a Dataset's fields are {', '.join(FIELDS)}, not {name!r}")

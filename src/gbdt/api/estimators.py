@@ -2,19 +2,20 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence, Set
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from gbdt.api.booster import Booster, model_of
 from gbdt.api.dataset import Dataset
+from gbdt.api.fit_arguments import class_labels, encoded, for_datasets, objective_for_datasets
 from gbdt.api.training import train
 from gbdt.arrays import Array
 from gbdt.callback import Callback
 from gbdt.compat.columns import library
-from gbdt.compat.labels import read_numbers
-from gbdt.compat.parameters import NAMES, canonical
+from gbdt.compat.labels import check_order
+from gbdt.compat.parameters import NAMES, canonical, parse_params
 from gbdt.compat.schema import is_numbered
 from gbdt.compat.tables import read_table
 from gbdt.metrics import own_metric
@@ -24,12 +25,26 @@ if not TYPE_CHECKING:
     require("sklearn", "an estimator")
 
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 
-class GBDTModel(BaseEstimator):
+class _NotesKeywords(BaseEstimator):
+    """A class of its own, because a `__new__` beside `__init__` would hide the arguments from `help`."""
+
+    _passed: Set[str]  # the keywords that the caller gave to the outermost constructor
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        self = super().__new__(cls)
+        self._passed = set(kwargs)
+        return self
+
+
+class GBDTModel(_NotesKeywords):
     """Any other parameter may be given as a keyword. If it is an alias of a named argument, it beats the default."""
+
+    _preset: Set[str] = frozenset()  # arguments that a subclass's constructor sets itself, and so cannot be given
 
     def __init__(
         self,
@@ -57,16 +72,28 @@ class GBDTModel(BaseEstimator):
     ) -> None:
         given = locals()
         self.__dict__.update({name: given[name] for name in ARGUMENTS})
+        self._preset = {name for name in [*self._changed_arguments(), *kwargs] if name not in self._passed}
         self._keywords: list[str] = []
-        self.set_params(**kwargs)
+        self._assign(kwargs)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return super().get_params(deep) | {name: getattr(self, name) for name in self._keywords}
+        """What `clone` must pass to the constructor, which may be a subclass's."""
+        arguments = inspect.signature(type(self).__init__).parameters.values()
+        takes_keywords = any(each.kind is each.VAR_KEYWORD for each in arguments)
+        names = [name for name in [*ARGUMENTS, *self._keywords] if takes_keywords and name not in self._preset]
+        return {name: getattr(self, name) for name in names} | super().get_params(deep)
 
     def set_params(self, **params: Any) -> GBDTModel:
+        self._preset = self._preset - params.keys()
+        return self._assign(params)
+
+    def _assign(self, params: dict[str, Any]) -> GBDTModel:
         self.__dict__.update(params)
-        self._keywords = [*self._keywords, *sorted(params.keys() - self.get_params().keys())]
+        self._keywords = [*self._keywords, *sorted(params.keys() - {*ARGUMENTS, *self._keywords})]
         return self
+
+    def _changed_arguments(self) -> list[str]:
+        return [name for name, default in ARGUMENTS.items() if not np.array_equal(getattr(self, name), default)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -75,12 +102,13 @@ class GBDTModel(BaseEstimator):
 
     def _settings(self) -> dict[str, Any]:
         """The parameters that are not at their defaults, which are also `train`'s."""
-        given = self.get_params(deep=False)
+        own = set(self._get_param_names()) - ARGUMENTS.keys()  # a subclass's arguments, which need not be ours
+        names = [*self._changed_arguments(), *sorted(own & NAMES.keys()), *(n for n in self._keywords if n not in own)]
+        given = {name: getattr(self, name) for name in names if name not in ("class_weight", "importance_type")}
         state = given.get("random_state")
         if isinstance(state, np.random.RandomState | np.random.Generator):
             given["random_state"] = int(state.random() * 2**31)
-        unchanged = {name for name, default in ARGUMENTS.items() if np.array_equal(given.get(name, default), default)}
-        return canonical({n: v for n, v in given.items() if n not in unchanged | {"class_weight", "importance_type"}})
+        return canonical(given)
 
     def _learn_labels(self, y: Any, settings: dict[str, Any], init_model: Any) -> None:
         """Note what the labels mean, and complete the settings to suit them."""
@@ -121,7 +149,7 @@ class GBDTModel(BaseEstimator):
             own = "none" if callable(objective := settings.get("objective", "regression")) else own_metric(objective)
             settings["metric"] = [m for m in [*named, *settings.get("metric", [own])] if m != "none"]
         if callable(settings.get("objective")):
-            settings["objective"] = _for_datasets(settings["objective"])
+            settings["objective"] = objective_for_datasets(settings["objective"], parse_params(settings).mimic_losses)
 
         class_weight = getattr(self, "class_weight", None)
         fields = {"feature_name": feature_name, "categorical_feature": categorical_feature}
@@ -135,7 +163,7 @@ class GBDTModel(BaseEstimator):
             valid_sets.append(
                 train_set if same else self._dataset(X_valid, _one_column(y_valid), weight, by_class, init_score=init)
             )
-        feval = [_for_datasets(each) for each in wanted if callable(each)]
+        feval = [for_datasets(each) for each in wanted if callable(each)]
         self._booster = train(
             settings, train_set, valid_sets=valid_sets, valid_names=eval_names, feval=feval,
             init_model=init_model, callbacks=callbacks,
@@ -194,7 +222,7 @@ class GBDTModel(BaseEstimator):
     objective_ = property(lambda self: vars(self).get("objective") or self.booster_._model.objective.split(" ")[0])
 
 
-ARGUMENTS = {name: each.default for name, each in inspect.signature(GBDTModel).parameters.items() if name != "kwargs"}
+ARGUMENTS = dict(GBDTModel.__init__.__kwdefaults__ or {})
 
 
 class GBDTRegressor(RegressorMixin, GBDTModel):
@@ -205,7 +233,7 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
     """Gradient-boosted trees for two or more classes, with labels of any type."""
 
     def _learn_labels(self, y: Any, settings: dict[str, Any], init_model: Any) -> None:
-        labels = _class_labels(y)
+        labels = class_labels(y)
         self.classes_ = np.unique(labels)
         check_classification_targets(self.classes_.tolist() if labels.dtype == object else labels)
         if init_model is not None:  # its scores belong to its classes, whichever of them these rows have
@@ -231,19 +259,24 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
         return f"{'binary' if self._one_score else 'multi'}_{short}" if short in ("logloss", "error") else name
 
     def _dataset(self, X: Any, y: Any, weight: Any, class_weight: Any, **fields: Any) -> Dataset:
-        codes, weight = _encoded(self.classes_, y, weight, class_weight)
+        check_order(X, label=y, weight=weight, init_score=fields["init_score"])
+        codes, weight = encoded(self.classes_, y, weight, class_weight)
         return Dataset(X, codes, weight=weight, **fields)
 
+    def _has_probabilities(self) -> bool:
+        if hasattr(self, "_booster"):
+            return bool(self._booster._model.objective)
+        return not any(callable(value) for name, value in vars(self).items() if NAMES.get(name) == "objective")
+
+    @available_if(_has_probabilities)
     def predict_proba(
         self, X: Any, raw_score: bool = False, start_iteration: int = 0, num_iteration: int | None = None,
         pred_leaf: bool = False, pred_contrib: bool = False, validate_features: bool = False, **kwargs: Any,
     ) -> Any:  # fmt: skip
-        """Probabilities, (rows, classes). A model with your own objective has none: ask for `raw_score`."""
+        """Probabilities, (rows, classes). A classifier with your own objective does not have this method."""
         result = super().predict(X, raw_score, start_iteration, num_iteration, pred_leaf, pred_contrib, **kwargs)
         if raw_score or pred_leaf or pred_contrib:
             return result
-        if not self.booster_._model.objective:
-            raise ValueError("a custom objective gives raw scores, not probabilities: pass raw_score=True")
         return (np.column_stack([1 - result, result]) if result.ndim == 1 else result)[:, : self.n_classes_]
 
     def predict(
@@ -265,45 +298,6 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
 LGBMRegressor, LGBMClassifier = GBDTRegressor, GBDTClassifier
 
 
-def as_fitted(estimator: Any, dataset: Dataset, objective: Any) -> tuple[Dataset, Any]:
-    """The Dataset and the objective function that this estimator, ours or LightGBM's, trained with."""
-    function = objective or (estimator.objective if callable(estimator.objective) else None)
-    if hasattr(estimator, "classes_") and dataset.label is not None:
-        given = np.unique(_class_labels(dataset.label))
-        numbered = not set(given.tolist()) <= set(estimator.classes_.tolist()) and given.dtype.kind in "iuf"
-        labels = estimator.classes_.take(np.asarray(dataset.label, np.intp), mode="clip") if numbered else dataset.label
-        dataset = copy.copy(dataset)
-        dataset.label, dataset.weight = _encoded(estimator.classes_, labels, dataset.weight, estimator.class_weight)
-    return dataset, function and _for_datasets(function)
-
-
-def _encoded(classes: Array, y: Any, weight: Any, class_weight: Any) -> tuple[Array, Any]:
-    """Class numbers, and the weights with `class_weight` in them."""
-    labels = _class_labels(y)
-    distinct, inverse = np.unique(labels, return_inverse=True)
-    index = {label: code for code, label in enumerate(classes.tolist())}
-    for what, values in (
-        ("label", distinct.tolist()),
-        ("class_weight key", class_weight if isinstance(class_weight, dict) else ()),
-    ):
-        if strangers := [value for value in values if value not in index]:
-            raise ValueError(f"the {what} {strangers[0]!r} is not among the training classes {list(index)[:10]}")
-    codes = np.array([index[label] for label in distinct.tolist()], np.intp)[inverse]
-    if class_weight is not None:
-        weight = np.ones(len(codes)) if weight is None else read_numbers(weight, "weight")
-        if weight.shape != codes.shape:
-            raise ValueError(f"weight has shape {weight.shape}, but there are {len(codes)} labels")
-        if isinstance(class_weight, dict):
-            by_class = np.array([class_weight.get(label, 1.0) for label in index], np.float64)
-        elif class_weight == "balanced":
-            counts = np.bincount(codes, weight > 0, len(index))
-            by_class = counts.sum() / (np.count_nonzero(counts) * counts.clip(1))
-        else:
-            raise ValueError(f"class_weight must be a dictionary, 'balanced' or None, not {class_weight!r}")
-        weight = weight * by_class[codes]
-    return codes, weight
-
-
 def _one_column(y: Any) -> Any:
     """scikit-learn expects a warning for a column vector."""
     if library(y) or np.ma.isMaskedArray(y):
@@ -312,28 +306,7 @@ def _one_column(y: Any) -> Any:
     return column_or_1d(y, warn=True) if y.ndim == 2 else y
 
 
-def _class_labels(y: Any) -> Array:
-    labels = column_or_1d(np.asarray(y))
-    if np.ma.is_masked(y) or (labels.dtype.kind in "fO" and any(map(_is_missing, set(labels.tolist())))):
-        raise ValueError("a label is missing or infinite: y contains NaN")
-    return (
-        np.array(labels.tolist())
-        if labels.dtype == object and len(labels) and not isinstance(labels[0], str)
-        else labels
-    )
-
-
-def _is_missing(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or label != label or label in (np.inf, -np.inf)
-
-
 def _entry(collection: Any, index: int) -> Any:
     if isinstance(collection, dict):
         return collection.get(index)
     return collection[index] if collection is not None and index < len(collection) else None
-
-
-def _for_datasets(function: Callable[..., Any]) -> Callable[[Array, Dataset], Any]:
-    """From `f(y_true, y_pred[, weight[, group]])` to the form that `train` calls."""
-    count = len(inspect.signature(function).parameters)
-    return lambda scores, data: function(*(data.get_label(), scores, data.get_weight(), None)[: max(count, 2)])

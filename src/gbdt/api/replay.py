@@ -7,6 +7,7 @@ import numpy as np
 
 from gbdt.api.booster import model_of
 from gbdt.api.dataset import Dataset
+from gbdt.api.fit_arguments import as_fitted
 from gbdt.api.training import train
 from gbdt.compat.parameters import canonical
 from gbdt.explain import objective_check
@@ -28,11 +29,10 @@ def replay(model: Any, train_set: Any, objective: Callable[..., Any] | None = No
     source, model = model, model_of(model)
     model = model.sliced(range(model.n_rounds))  # a snapshot, in case the Booster trains on
     dataset = _as_dataset(train_set)
+    dataset._notice_changes()
     history = model.stages[-1].history if model.stages else getattr(source, "evals_result_", {})
     if hasattr(type(source), "booster_"):
-        from gbdt.api.estimators import as_fitted
-
-        dataset, objective = as_fitted(source, dataset, objective)
+        dataset, objective = as_fitted(source, model, dataset, objective)
     bound = None if objective is None else lambda scores: objective(scores, dataset)
     rederiver = Rederiver(model, lambda params: dataset._prepare(params, model.schema, 1), bound)
     words = Words(model.schema, model.feature_infos, model.schema.levels_in(dataset._named_table()))

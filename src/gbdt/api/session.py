@@ -7,14 +7,16 @@ import numpy as np
 
 from gbdt import assembly
 from gbdt.api.dataset import Dataset
-from gbdt.api.evaluation import Evaluator, Feval
+from gbdt.api.evaluation import Evaluator, Feval, check_offsets
 from gbdt.arrays import Array
-from gbdt.booster import Ensemble
+from gbdt.booster import Ensemble, Round
 from gbdt.callback import Result
+from gbdt.compat.learning import extended, warn_of_case
 from gbdt.compat.model import Model, Stage, link, objective_text
 from gbdt.compat.parameters import parse_params
 from gbdt.compat.schema import Schema
 from gbdt.engine import Engine
+from gbdt.fast.choice import has_failed, with_fallback
 from gbdt.params import Params
 from gbdt.prepare import BINNING_PARAMS, encode_table
 from gbdt.techniques.dart import Dart
@@ -40,14 +42,17 @@ class Watched:
 
 
 class Session:
+    @with_fallback
     def __init__(self, settings: dict[str, Any], train_set: Dataset, base: Model | None, planned_rounds: int) -> None:
         """`settings` are canonical parameters. Training continues `base`, which is left as it is."""
         if not isinstance(train_set, Dataset):
             raise TypeError(f"train_set must be a gbdt.Dataset, not {type(train_set).__name__}")
+        train_set._notice_changes()
         self.train_set, self.settings = train_set, train_set._settings() | settings
         self.params = params = parse_params(self.settings)
         schema = None if base is None else _continued_schema(base, train_set, params)
         self.train, self.threads = train_set._prepare(params, schema, planned_rounds)
+        warn_of_case(self.train.schema)
         self.first_round = first = base.n_rounds if base else 0
 
         objective, trees = self.objective(), list(base.trees) if base else []
@@ -79,13 +84,18 @@ class Session:
         bound = (lambda scores: function(scores, self.train_set)) if callable(function) else None
         return assembly.make_objective(self.params, self.train.targets, bound, self.threads)
 
+    @with_fallback
     def watch(self, dataset: Dataset, name: str) -> None:
         if not isinstance(dataset, Dataset):
             raise TypeError(f"a validation set must be a gbdt.Dataset, not {type(dataset).__name__}")
         try:
+            dataset._notice_changes()
+            check_offsets(self.train_set, dataset)
             targets, matrix = dataset._targets(self.params), dataset._matrix(self.train.schema)
         except ValueError as error:
             raise ValueError(f"validation set {name!r}: {error}") from None
+        if has_failed():
+            self.reconsider_engine()
         start = np.zeros(self.params.num_class) if self.model.trees else self.start
         scores = assembly.scores_of(self.model.trees, start, lambda: matrix, targets, self.params)
         engine = assembly.make_engine(encode_table(matrix, self.train.binned.data.bins, self.threads), self.threads)
@@ -112,14 +122,7 @@ class Session:
 
     def update(self) -> bool:
         """Train one round. Return True if none of its trees could split."""
-        ensemble = self.ensemble
-        if not self.threads and self.params.engine != "numpy":
-            self.reconsider_engine()
-        done = ensemble.boost()
-        for watched in self.watched:
-            for i, change in done.changes.items():
-                for scores, tree in zip(watched.scores, ensemble.scheme.trees[i]):
-                    watched.engine.add_tree(scores, tree, change)
+        ensemble, done = self.ensemble, self.boost()
         if not isinstance(ensemble.scheme, Dart):  # nothing will route by bins again; spare the garbage collector
             for tree in done.trees:
                 tree.splits.clear()
@@ -130,15 +133,39 @@ class Session:
             self.publish([i for i in done.changes if self.first_round + i < self.model.n_rounds])
         return not any(grew)
 
+    @with_fallback
+    def boost(self) -> Round:
+        """One round for the training and validation scores. Under `auto`, a round that fails leaves no trace."""
+        ensemble = self.ensemble
+        if self.params.engine != "numpy" and (not self.threads or has_failed()):
+            self.reconsider_engine()
+        index = ensemble.round_index
+        saved = [user.scores.copy() for user in self.scored] if self.threads and self.params.engine == "auto" else []
+        try:
+            done = ensemble.boost()
+            for watched in self.watched:
+                for i, change in done.changes.items():
+                    for scores, tree in zip(watched.scores, ensemble.scheme.trees[i]):
+                        watched.engine.add_tree(scores, tree, change)
+            return done
+        except Exception:
+            for user, scores in zip(self.scored, saved):
+                user.scores = scores
+            if saved and ensemble.round_index > index:
+                ensemble.scheme.undo()
+                ensemble.round_index = index
+            raise
+
     def reconsider_engine(self) -> None:
-        """A run that `auto` began on NumPy moves to Numba if it turns out long. The model cannot tell."""
+        """`auto` moves to Numba if a run turns out long, and back if Numba fails. The model cannot tell."""
         data = self.train.binned.data
-        self.threads = assembly.training_threads(self.params, data.n_rows, self.train_set._cells(), rounds_done=1)
-        if self.threads:
-            self.ensemble.slots = assembly.make_slots(self.train, self.params, self.threads)
+        threads = assembly.training_threads(self.params, data.n_rows, self.train_set._cells(), rounds_done=1)
+        if threads != self.threads:
+            self.threads = threads
+            self.ensemble.slots = assembly.make_slots(self.train, self.params, threads)
             self.ensemble.objective = self.objective()
             for user in self.scored:
-                user.engine = assembly.make_engine(user.engine.data, self.threads)
+                user.engine = assembly.make_engine(user.engine.data, threads)
 
     def fall_back_to_average(self, unsplit: Array) -> None:
         """As in LightGBM, a first tree that cannot split holds the best constant, even without boost_from_average."""
@@ -195,4 +222,4 @@ def _continued_schema(base: Model, train_set: Dataset, params: Params) -> Schema
     declared = {base.schema.index(f, "categorical_feature") for f in train_set._categorical(params) or ()}
     if not declared <= set(base.schema.categorical):
         raise ValueError("categorical_feature names a feature that is numeric in init_model")
-    return base.schema.extended(train_set._named_table())
+    return extended(base.schema, train_set._named_table())

@@ -2,7 +2,6 @@
 
 import datetime
 import numbers
-import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -23,6 +22,7 @@ class Column(NamedTuple):
     values: Array
     levels: Sequence[Level] = ()
     exact: Any = None  # for numbers that were Python objects: those, coded, since a float cannot hold every integer
+    text: Any = None  # for numbers from NumPy's text types: the text, coded, since "007" may be meant as a name
 
     @property
     def is_coded(self) -> bool:
@@ -36,8 +36,8 @@ class Column(NamedTuple):
         levels = [as_level(self.kind, value) for value in distinct.tolist() if value == value]
         return Column("category", np.where(codes < len(levels), codes, -1), levels)
 
-    def decoded(self, numbers_by_level: Sequence[float]) -> Array:
-        return np.array([*numbers_by_level, np.nan]).take(self.values)
+    def decoded(self, numbers_by_level: Sequence[float], dtype: type = np.float64) -> Array:
+        return np.array([*numbers_by_level, np.nan], dtype).take(self.values)
 
     def used_levels(self) -> list[Level]:
         used = np.zeros(len(self.levels) + 1, np.bool_)
@@ -62,13 +62,14 @@ def _numpy(data: Array) -> Column:
         if column.is_coded:
             return column._replace(values=np.where(mask, -1, column.values))
         values = np.where(mask, np.float64("nan"), column.values)
-        return _with_nulls(values, kind in "iuO", data.tolist)._replace(kind=column.kind)
+        text = column.text and column.text._replace(values=np.where(mask, -1, column.text.values))
+        return _with_nulls(values, kind in "iuO", data.tolist)._replace(kind=column.kind, text=text)
     if kind == "c":
         raise ValueError("Complex data not supported")
     if kind in "biuf":
         return Column("number", data)
     if kind in "Mm":
-        return Column("date" if kind == "M" else "duration", _seconds(data))
+        return Column("date" if kind == "M" else "duration", seconds(data))
     index: dict[Any, int] = {}
     try:
         codes = np.array([index.setdefault(value, len(index)) for value in data.tolist()], np.intp)
@@ -76,7 +77,7 @@ def _numpy(data: Array) -> Column:
         raise TypeError(f"each argument must be a string, a date or a number ({error})") from None
     column = _from_codes(codes, list(index))
     if kind in "US" and (parsed := parse_numbers(column.levels)):  # such an array turns its numbers into text
-        return Column("number", column.decoded(parsed))
+        return Column("number", column.decoded(parsed), text=column)
     return column
 
 
@@ -106,10 +107,12 @@ def _polars(series: Any) -> Column:
     polars, dtype = sys.modules["polars"], series.dtype
     if dtype in (polars.String, polars.Categorical, polars.Enum):
         text = series.cast(polars.String)
-        levels = text.drop_nulls().unique()
+        levels = dtype.categories if dtype == polars.Enum else text.drop_nulls().unique().sort()
         codes = text.cast(polars.Enum(levels)).to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
-        return Column("text" if dtype == polars.String else "category", codes, levels.to_list())
-    if dtype == polars.Boolean or (dtype.is_numeric() and (series.has_nulls() or not dtype.is_integer())):
+        kind = "text" if dtype == polars.String else "ordered" if dtype == polars.Enum else "category"
+        return Column(kind, codes, levels.to_list())
+    is_whole = dtype.is_integer() or dtype == polars.Boolean
+    if series.has_nulls() if is_whole else dtype.is_numeric():
         return _with_nulls(series.cast(polars.Float64).to_numpy(), dtype.is_integer(), series.to_list)
     if dtype.is_nested():
         raise TypeError(f"each cell must be a single value, not a {dtype}")
@@ -121,7 +124,7 @@ def _arrow(array: Any) -> Column:
     kind, types = array.type, arrow.types
     if isinstance(array, arrow.ChunkedArray):
         array = array.combine_chunks()
-    if types.is_boolean(kind) or (types.is_integer(kind) and array.null_count):
+    if (types.is_boolean(kind) or types.is_integer(kind)) and array.null_count:
         floats = array.cast(arrow.float64(), safe=False).to_numpy(zero_copy_only=False)
         return _with_nulls(floats, types.is_integer(kind), array.to_pylist)
     if types.is_string(kind) or types.is_large_string(kind):
@@ -162,7 +165,7 @@ def _read_object(value: Any) -> tuple[str, Any]:
         elif getattr(value, "tzinfo", None):
             value = value.astimezone(datetime.UTC).replace(tzinfo=None)  # type: ignore[union-attr]
         is_date = isinstance(value, datetime.date | np.datetime64)
-        return "date" if is_date else "duration", _seconds(np.array([value], "M8" if is_date else "m8")).item()
+        return "date" if is_date else "duration", seconds(np.array([value], "M8" if is_date else "m8")).item()
     if isinstance(value, numbers.Integral | np.bool_):
         return "number", value if isinstance(value, bool) else int(value)
     if isinstance(value, numbers.Real) or type(value).__name__ == "Decimal":
@@ -173,6 +176,8 @@ def _read_object(value: Any) -> tuple[str, Any]:
 def as_level(kind: str, value: Any) -> Level:
     if kind == "date":
         return str(np.datetime_as_string(np.datetime64(round(value * 1e6), "us"), unit="auto"))
+    if kind == "time":
+        return (datetime.datetime.min + datetime.timedelta(seconds=value % 86_400)).time().isoformat()
     return f"{value} s" if kind == "duration" else value
 
 
@@ -183,14 +188,7 @@ def parse_numbers(levels: Sequence[Level]) -> list[float] | None:
         return None
 
 
-def parse_dates(levels: Sequence[Level]) -> list[float] | None:
-    """Only the ISO form, such as 2020-01-31T12:00, which cannot be read in two ways."""
-    if all(isinstance(level, str) and re.fullmatch(r"\d{4}-\d\d-\d\d([T ][\d:.]+)?", level) for level in levels):
-        return _seconds(np.array(levels, "M8[us]")).tolist()
-    return None
-
-
-def _seconds(times: Array) -> Array:
+def seconds(times: Array) -> Array:
     """Whole seconds plus a fraction, so that one instant gives one float whatever its unit."""
     whole = times.astype(f"{times.dtype.kind}8[s]")
     seconds = whole.astype(np.int64).astype(np.float64)

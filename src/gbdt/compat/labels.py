@@ -1,5 +1,6 @@
 """Labels, weights and initial scores: read from any container, and checked against their use."""
 
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,26 @@ def read_numbers(data: Any, what: str) -> Array:
             raise ValueError(f"{what} must be numbers, not {found}{hint}")
         result.append(column.decoded(numbers) if column.is_coded else column.values.astype(np.float64, copy=False))
     return np.ascontiguousarray(result[0]) if len(result) == 1 else np.array(result).T
+
+
+def check_order(data: Any, **fields: Any) -> None:
+    """Rows are matched by position, so pandas objects must not have the same index in different orders."""
+    indexes = {
+        name: each.index
+        for name, each in ({"data": data} | fields).items()
+        if library(each) == "pandas" and hasattr(each, "iloc")
+    }
+    for (first, expected), (name, index) in combinations(indexes.items(), 2):
+        if len(index) == len(expected) and not index.equals(expected) and _have_same_values(index, expected):
+            raise ValueError(
+                f"the {name} has the index of the {first}, but in another order. Rows are matched by position: "
+                f"pass {name}.loc[{first}.index] to match them by index, or {name}.to_numpy() if they do line up"
+            )
+
+
+def _have_same_values(one: Any, other: Any) -> bool:
+    one, other = one.to_flat_index(), other.to_flat_index()
+    return bool(one.isin(other).all() and other.isin(one).all() and one.tolist() != other.tolist())
 
 
 def check_targets(

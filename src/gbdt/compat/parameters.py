@@ -158,6 +158,12 @@ def parse_params(given: Mapping[str, Any] | None) -> Params:
     return params
 
 
+def without_unused_balance(params: dict[str, Any]) -> dict[str, Any]:
+    """A saved model may have `is_unbalance` or `scale_pos_weight` where it had no effect, which we would refuse."""
+    unused = () if params.get("objective") == "binary" else ("is_unbalance", "scale_pos_weight")
+    return {name: value for name, value in params.items() if name not in unused}
+
+
 def _value(name: str, key: str, raw: Any) -> Any:
     if name == "objective" and callable(raw):
         return raw

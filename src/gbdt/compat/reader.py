@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
+from gbdt.compat.migration import from_version_1
 from gbdt.compat.model import Model, Stage, link
-from gbdt.compat.parameters import FIELDS, OFF, canonical, is_off
+from gbdt.compat.parameters import FIELDS, OFF, canonical, is_off, without_unused_balance
 from gbdt.compat.schema import Schema
 from gbdt.compat.writer import FORMAT_VERSION
+from gbdt.limits import MAX_CATEGORY_CODE
 from gbdt.params import MAX_CLASSES
 from gbdt.tree import Tree
 
@@ -62,7 +64,8 @@ def _fields(block: str) -> dict[str, str]:
 
 def _model(text: str) -> Model:
     body, ended, tail = text.partition("\nend of trees")
-    _check(ended, 'it is truncated before "end of trees"')
+    if not ended:
+        body, tail = _divided_by_sizes(text)
     head, *blocks = body.split("\nTree=")
     header = _fields(head)
     names, infos = header["feature_names"].split(" "), header["feature_infos"].split(" ")
@@ -79,22 +82,38 @@ def _model(text: str) -> Model:
     trees = [_tree(block, index, len(names)) for index, block in enumerate(blocks)]
 
     _, has_levels, last_line = tail.rpartition("\npandas_categorical:")
-    after_parameters = tail.rstrip().endswith("end of parameters")
-    _check(has_levels or ("gbdt" not in header and (after_parameters or not tail.strip())), "it is truncated")
+    is_old = tail.lstrip().startswith("feature importances:") and "\nparameters:" not in tail  # nothing follows these
+    may_end_here = is_old or not tail.strip() or tail.rstrip().endswith("end of parameters")
+    _check(has_levels or ("gbdt" not in header and may_end_here), "it is truncated")
     levels = json.loads(last_line) if has_levels else None
     if "gbdt" in header:
         rest = _record(json.loads(header["gbdt"]))
     else:
         rest = _lightgbm_record(tail, names, infos, levels or [], trees)
+        rest["params"] = {"objective": objective.partition(" ")[0] or "custom", "num_class": num_class} | rest["params"]
     _check_schema(rest["schema"], len(names))
     return Model(trees, num_class, objective, feature_infos=infos, average_output="average_output" in header, **rest)
 
 
+def _divided_by_sizes(text: str) -> tuple[str, str]:
+    """Older LightGBM files lack "end of trees". Their `tree_sizes` says where the trees end, and proves them whole."""
+    head = text.partition("\nTree=")[0]
+    sizes, end = _fields(head).get("tree_sizes", "").split(), len(head) + 1
+    _check(sizes, 'it is truncated before "end of trees"')
+    for index, size in enumerate(sizes):
+        start, end = end, end + int(size)
+        is_whole = start < end <= len(text) and text.startswith("Tree=", start) and text.endswith("\n\n", start, end)
+        _check(is_whole, f'it has no "end of trees", and tree {index} is truncated or does not fit tree_sizes')
+    return text[:end], "\n" + text[end:]
+
+
 def _record(record: dict[str, Any]) -> dict[str, Any]:
+    if record["version"] == 1:
+        record = from_version_1(record)
     if record["version"] != FORMAT_VERSION:
         raise UnsupportedModel(f"the model file has format version {record['version']!r:.20}: upgrade gbdt to read it")
     schema = record["schema"]
-    for name in "levels", "times":
+    for name in "levels", "times", "codes":
         schema[name] = {int(feature): value for feature, value in schema[name].items()}
     stages = [Stage(**stage | {"params": _params(stage["params"])}) for stage in record["stages"]]
     for stage in stages:
@@ -136,16 +155,20 @@ def _lightgbm_record(tail: str, names: list[str], infos: list[str], levels: Any,
     categorical |= {f for f in params.pop("categorical_feature", None) or () if isinstance(f, int) and f < len(names)}
     by_position = all(name in (f"Column_{f}", str(f)) for f, name in enumerate(names))
     schema = Schema(names, None if by_position else names, sorted(categorical), lightgbm_levels=levels)
-    return {"schema": schema, "params": _params(params)}
+    return {"schema": schema, "params": _params(without_unused_balance(params))}
 
 
 def _check_schema(schema: Schema, n_features: int) -> None:
     for names in schema.names, schema.names if schema.columns is None else schema.columns:
         sound = isinstance(names, list) and len(names) == n_features and all(type(name) is str for name in names)
         _check(sound, "its feature names are invalid")
-    features = [*schema.categorical, *schema.levels, *schema.times]
+    features = [*schema.categorical, *schema.levels, *schema.times, *schema.codes]
     _check(all(type(f) is int and 0 <= f < n_features for f in features), "a feature index is out of range")
-    _check(all(kind in ("date", "duration") for kind in schema.times.values()), "a column's kind is invalid")
+    _check(all(kind in ("date", "time", "duration") for kind in schema.times.values()), "a column's kind is invalid")
+    for codes in schema.codes.values():
+        _check(
+            all(type(code) is int and 0 <= code <= MAX_CATEGORY_CODE for code in codes), "a category code is invalid"
+        )
     for levels in [*schema.levels.values(), *(schema.lightgbm_levels or [])]:
         sound = isinstance(levels, list) and all(isinstance(level, str | int | float) for level in levels)
         _check(sound, "a list of categories is invalid")

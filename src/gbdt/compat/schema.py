@@ -4,19 +4,23 @@ Training, validation, continued training, prediction and replay all go through `
 A frame's columns are matched by name and an array's by position; categories are matched by value.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from gbdt.alerts import warn
 from gbdt.arrays import Array
-from gbdt.compat.columns import Column, Level, library, parse_dates, parse_numbers
+from gbdt.compat.categories import ExactLevels, Levels, SeenCodes
+from gbdt.compat.columns import Column, Level, library, parse_numbers
 from gbdt.compat.parameters import unknown
-from gbdt.compat.tables import Matrix, Table, is_sparse, read_table
-from gbdt.limits import MAX_CATEGORY_CODE, check_limit
+from gbdt.compat.quantities import parse_times
+from gbdt.compat.tables import Matrix, Table, as_matrix, is_sparse, read_table
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,8 @@ class Schema:
     columns: list[str] | None = None  # what a frame's columns must be called; None to go by position
     categorical: list[int] = field(default_factory=list)
     levels: dict[int, list[Level]] = field(default_factory=dict)  # the value behind each code
-    times: dict[int, str] = field(default_factory=dict)  # "date" or "duration"
+    times: dict[int, str] = field(default_factory=dict)  # "date", "time" (of day) or "duration"
+    codes: dict[int, list[int]] = field(default_factory=dict)  # those seen, where a feature's values are its codes
     # Set for a model that LightGBM wrote: the levels of its frame's category columns, in their order.
     lightgbm_levels: list[list[Level]] | None = None
 
@@ -59,25 +64,47 @@ class Schema:
         if library(data) == "pandas" and data.ndim == 1 and self.columns and {*self.columns} <= {*map(str, data.index)}:
             data = data.to_frame().T  # one row of a frame
         table = data if isinstance(data, Table) else read_table(data)
-        order = self._match(table)
+        order = self.match(table)
         as_codes = self.lightgbm_levels is not None and not table.names
         if table.matrix is not None and (as_codes or not (self.levels or self.times or self.lightgbm_levels)):
             matrix = table.matrix if order == list(range(table.shape[1])) else table.matrix[:, order]
-            return self._whole_codes(matrix)
-        if table.matrix is not None and is_sparse(table.matrix):
-            raise ValueError("the model has text, category or date columns, which sparse data cannot hold")
-        matrix, levels = np.empty((table.shape[0], len(order)), order="F"), self._levels(table, order)
-        for f, j in enumerate(order):
-            matrix[:, f] = self._numbers(f, table.column(j), levels.get(f))
+        elif table.matrix is not None and is_sparse(table.matrix):
+            matrix = self._from_sparse(table.matrix.tocsc()[:, order])
+        else:
+            matrix = self._from_columns(table, order)
         return self._whole_codes(matrix)
 
-    def _match(self, table: Table) -> list[int]:
+    def _from_columns(self, table: Table, order: list[int]) -> Array:
+        """The matrix has the narrowest type that holds every column."""
+        levels = self._levels(table, order)
+        if table.matrix is None:
+            matrix, unread = np.zeros((table.shape[0], len(order)), np.bool_, "F"), list(range(len(order)))
+        else:
+            matrix, unread = table.matrix[:, order], [*levels, *self.times]
+        for f in unread:
+            column = table.column(order[f])
+            values = self._as_codes(f, column, levels[f]) if f in levels else self.as_numbers(f, column)
+            if not np.can_cast(values.dtype, matrix.dtype):
+                matrix = matrix.astype(np.result_type(values.dtype, matrix.dtype))
+            matrix[:, f] = values
+        return as_matrix(matrix)
+
+    def _from_sparse(self, matrix: Matrix) -> Matrix:
+        """Renumber the stored values of a copy. The others must be able to stay 0."""
+        if self.times or self.lightgbm_levels or any(levels[:1] != [0] for levels in self.levels.values()):
+            raise ValueError("the model has text, category or date columns, which sparse data cannot hold")
+        for f, levels in self.levels.items():
+            stored = matrix.data[matrix.indptr[f] : matrix.indptr[f + 1]]
+            stored[:] = self._as_codes(f, Column("number", stored), levels)
+        return matrix
+
+    def match(self, table: Table) -> list[int]:
         """For each feature, its column in the table."""
         names = [self._spelt(name) for name in table.names or []]
         position, counts = {name: j for j, name in enumerate(names)}, Counter(names)
         for wanted in self.columns or self.names, self.names:
             if all(name in position for name in wanted):
-                _refuse_repeats([name for name in wanted if counts[name] > 1])
+                refuse_repeats([name for name in wanted if counts[name] > 1])
                 return [position[name] for name in wanted]
         if self.columns and not is_numbered(names):
             missing = [name for name in self.columns if name not in position]
@@ -91,7 +118,7 @@ class Schema:
     def levels_in(self, table: Table | None) -> dict[int, list[Level]]:
         """The names behind each feature's codes, as far as they can be known from this table or without one."""
         if self.lightgbm_levels and table is not None and table.names:
-            return self._levels(table, self._match(table))
+            return self._levels(table, self.match(table))
         known = len(self.lightgbm_levels or ()) == len(self.categorical)
         return self.levels or (dict(zip(self.categorical, self.lightgbm_levels or ())) if known else {})
 
@@ -108,81 +135,79 @@ class Schema:
             f"{len(coded)}: give the same columns the category dtype"
         )
 
-    def _numbers(self, feature: int, column: Column, levels: list[Level] | None) -> Array:
-        name, expected = self.names[feature], self.times.get(feature, "number")
-        if levels is not None:
-            column, code = column.coded(), {level: i for i, level in enumerate(levels)}
-            given = column.used_levels()
-            if given and levels and {isinstance(v, str) for v in given}.isdisjoint(isinstance(v, str) for v in levels):
-                raise ValueError(
-                    f"column {name!r} has categories like {levels[0]!r} in the model, but values like "
-                    f"{given[0]!r} here. Categories are matched by value"
-                )
-            return column.decoded([code.get(level, np.nan) for level in column.levels])
-        if column.is_coded:
-            numbers = (parse_dates if expected == "date" else parse_numbers)(column.levels)
-            numbers = None if expected == "duration" else numbers
-            if numbers is not None or not column.levels:
-                return column.decoded(numbers or [])
-        elif column.kind == expected or np.isnan(column.values).all():
-            return column.values
-        raise ValueError(f"column {name!r} holds {expected} values in the model, but {column.kind} values here")
+    def lookup(self, feature: int, known: list[Level]) -> Levels:
+        if feature not in self._lookups or self._lookups[feature].known is not known:
+            self._lookups[feature] = (ExactLevels if self.lightgbm_levels else Levels)(known)
+        return self._lookups[feature]
+
+    @cached_property
+    def _lookups(self) -> dict[int, Levels]:
+        return {}
+
+    def as_categories(self, feature: int, column: Column, lookup: Levels) -> Column:
+        """The column, coded, if its values are of a type that could match."""
+        column = column.text if column.text and True in lookup.types else column.coded()
+        given = column.used_levels()
+        if given and lookup.known and lookup.types.isdisjoint(isinstance(level, str) for level in given):
+            raise ValueError(
+                f"column {self.names[feature]!r} has categories like {lookup.known[0]!r} in the model, but values "
+                f"like {given[0]!r} here. Categories are matched by value"
+            )
+        return column
+
+    def _as_codes(self, feature: int, column: Column, known: list[Level]) -> Array:
+        lookup = self.lookup(feature, known)
+        column = self.as_categories(feature, column, lookup)
+        by_level = [lookup.code(level) for level in column.levels]
+        codes = column.decoded(by_level, np.float32 if len(known) <= 2**24 else np.float64)
+        if any(map(math.isnan, by_level)):
+            present = np.count_nonzero(column.values >= 0)
+            if 2 * np.count_nonzero(codes == codes) < present:
+                self._warn_of_unseen(feature, known)
+        return codes
+
+    def as_numbers(self, feature: int, column: Column) -> Array:
+        expected = self.times.get(feature, "number")
+        column = column.text if column.text and expected != "number" else column
+        if not column.is_coded:
+            if column.kind == expected or np.isnan(column.values).all():
+                return column.values
+            found = f"{column.kind} values"
+        elif (numbers := _parsed(column.levels, expected)) is not None:
+            return column.decoded(numbers)
+        else:
+            found = f"text such as {next(v for v in column.levels if _parsed([v], expected) is None)!r}"
+        raise ValueError(f"column {self.names[feature]!r} holds {expected} values in the model, but {found} here")
 
     def _whole_codes(self, matrix: Matrix) -> Matrix:
         """2.5 is no category that was seen, so it is missing. LightGBM's own models read it as 2."""
         features = [f for f in self.categorical if f not in self.levels]
         if self.lightgbm_levels is not None or not features:
             return matrix
+        values = matrix[:, features]
         if is_sparse(matrix):
-            if _fractional(matrix[:, features].data).any():
+            if _fractional(values.data).any():
                 raise ValueError("a categorical feature of sparse data must hold whole numbers")
-        elif (wrong := _fractional(matrix[:, features])).any():
+            return matrix
+        if self.codes:
+            recorded = values if list(self.codes) == features else matrix[:, list(self.codes)]
+            for f in compress(self.codes, self._seen.mostly_unseen(recorded)):
+                self._warn_of_unseen(f, self.codes[f])
+        if (wrong := _fractional(values)).any():
             matrix = matrix.copy()
-            matrix[:, features] = np.where(wrong, np.nan, matrix[:, features])
+            matrix[:, features] = np.where(wrong, np.nan, values)
         return matrix
 
-    def extended(self, table: Table) -> Schema:
-        """For continued training: categories that the model has not met get the next codes."""
-        levels, order = dict(self.levels_in(table) if table.names or self.levels else {}), self._match(table)
-        for f, known in levels.items():
-            column = table.column(order[f])
-            self._numbers(f, column, known)  # refuses values of another type
-            new = _sorted(set(column.coded().used_levels()) - set(known))
-            if new and f not in self.categorical:
-                raise ValueError(
-                    f"column {self.names[f]!r} is ordered in the earlier model, which has no place for {new[0]!r}"
-                )
-            levels[f] = known + new
-        if self.lightgbm_levels:
-            return replace(self, lightgbm_levels=list(levels.values()) or self.lightgbm_levels)
-        return replace(self, levels=levels)
+    @cached_property
+    def _seen(self) -> SeenCodes:
+        return SeenCodes(list(self.codes.values()))
 
-
-def learn_schema(table: Table, names: Sequence[Any] | None, categorical: Sequence[int | str] | None) -> Schema:
-    """The schema of a training table. With `categorical` None, its text and unordered category columns are."""
-    n_features = table.shape[1]
-    if not n_features:
-        raise ValueError(f"the data has 0 feature(s) (shape={table.shape}) while a minimum of 1 is required.")
-    given = table.names if names is None else [str(name) for name in names]
-    if given is not None and len(given) != n_features:
-        raise ValueError(f"feature_name has {len(given)} names, but the data has {n_features} features")
-    _refuse_repeats([name for name, count in Counter(given or []).items() if count > 1])
-    columns = next((each for each in (table.names, given) if each and not is_numbered(each)), None)
-    schema = Schema(given or [f"Column_{f}" for f in range(n_features)], columns)
-    declared = {schema.index(feature, "categorical_feature") for feature in categorical or []}
-    for f in range(n_features) if table.matrix is None else sorted(declared):
-        column, name = table.column(f), schema.names[f]
-        if column.kind == "text" and f not in declared:
-            _refuse_stray_text(name, column.levels)
-        if f in declared or column.kind == "text" or (column.kind == "category" and categorical is None):
-            schema.categorical.append(f)
-            if column.kind != "number" or not _usable_as_codes(name, column.values, table):
-                schema.levels[f] = _sorted(column.coded().used_levels())
-        elif column.is_coded:
-            schema.levels[f] = list(column.levels)  # their order is the size of the number
-        elif column.kind != "number":
-            schema.times[f] = column.kind
-    return schema
+    def _warn_of_unseen(self, feature: int, known: Sequence[Level]) -> None:
+        """The text is the same for every batch, so that Python shows it once."""
+        warn(
+            f"most values of column {self.names[feature]!r} were not seen in training, so they count as missing. "
+            f"The model knows values such as {list(known[:3])}"
+        )
 
 
 def is_numbered(names: list[str]) -> bool:
@@ -190,40 +215,18 @@ def is_numbered(names: list[str]) -> bool:
     return all(name == str(j) for j, name in enumerate(names))
 
 
-def _sorted(levels: Any) -> list[Level]:
-    return sorted(levels, key=lambda level: (isinstance(level, str), level))
+def refuse_repeats(repeated: list[str]) -> None:
+    if repeated:
+        raise ValueError(f"feature names must be unique, but more than one column is called {repeated[0]!r}")
 
 
 def _fractional(values: Array) -> Array:
     return np.floor(values) < values
 
 
-def _refuse_repeats(repeated: list[str]) -> None:
-    if repeated:
-        raise ValueError(f"feature names must be unique, but more than one column is called {repeated[0]!r}")
-
-
-def _refuse_stray_text(name: str, levels: Sequence[Level]) -> None:
-    """Measurements that were read as text would silently become thousands of unordered categories."""
-    words = [level for level in levels if isinstance(level, str) and not parse_numbers([level])]
-    numbers = set(levels) - set(words)
-    not_codes = any(isinstance(level, str) and ("." in level or level.startswith("-")) for level in numbers)
-    with_markers = len(numbers) > 20 and 0 < len(words) <= 3  # such as "?" or "n/a" among many whole numbers
-    if not all(isinstance(level, str) for level in levels) or with_markers or (not_codes and len(words) < len(numbers)):
-        stray = f", with text such as {words[0]!r} among them" if words else ", some stored as text"
-        raise ValueError(
-            f"column {name!r} holds numbers{stray}. Convert it with pandas.to_numeric(errors='coerce') "
-            "if it is a quantity, or name it in categorical_feature if it is not"
-        )
-
-
-def _usable_as_codes(name: str, values: Array, table: Table) -> bool:
-    if (wrong := _fractional(values) | np.isinf(values)).any():
-        raise ValueError(
-            f"categorical feature {name!r} holds {values[wrong][0]}, but codes must be whole numbers. "
-            "Give it the category dtype if such values are meant as names"
-        )
-    largest = int(np.fmax.reduce(values, initial=0))
-    if table.matrix is not None and is_sparse(table.matrix):
-        check_limit(largest, MAX_CATEGORY_CODE, f"category code of sparse feature {name!r}", "Renumber it.")
-    return largest <= MAX_CATEGORY_CODE
+def _parsed(levels: Sequence[Level], kind: str) -> Sequence[float] | None:
+    """The levels as values of that kind, if they all are."""
+    if kind == "number":
+        return parse_numbers(levels)
+    times = parse_times(levels)
+    return times[1].tolist() if times and (times[0] == kind or np.isnan(times[1]).all()) else None

@@ -2,16 +2,22 @@
 
 import os
 import sys
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbdt.arrays import Array
+from gbdt.arrays import Array, float_type
 from gbdt.compat.columns import Column, library, read_column
 from gbdt.limits import MAX_FEATURES, MAX_ROWS, check_limit
 
-type Matrix = Any  # (rows, features) of float32 or float64: a NumPy array, or SciPy's CSR or CSC
+type Matrix = Any  # (rows, features) of floats or integers in a NumPy array, or of floats in SciPy's CSR or CSC
+
+NAME_ATTRIBUTES = ("column_names", "columns", "names")
+SIGNS_OF_A_FRAME = (*NAME_ATTRIBUTES, "schema", "__dataframe__", "__arrow_c_stream__")
 
 
 class Table(NamedTuple):
@@ -26,6 +32,26 @@ class Table(NamedTuple):
         except TypeError as error:
             raise TypeError(f"column {self.names[index] if self.names else index!r}: {error}") from None
 
+    def checksum(self) -> int:
+        """Of the shape, the names and every cell. It is good within one process only."""
+        total = zlib.crc32(repr((self.shape, self.names)).encode())
+        for array in self._arrays():
+            pieces: Any = np.nditer(array, ["external_loop", "buffered", "zerosize_ok"])
+            for piece in pieces:
+                total = zlib.crc32(np.ascontiguousarray(piece), total)
+        return total
+
+    def _arrays(self) -> Iterator[Array]:
+        if self.matrix is not None:
+            matrix = self.matrix
+            yield from (matrix.data, matrix.indices, matrix.indptr) if is_sparse(matrix) else [matrix]
+            return
+        for index in range(self.shape[1]):
+            with suppress(TypeError):  # a column that cannot be read is refused if a model needs it
+                column = self.column(index)
+                yield column.values
+                yield np.array([hash(level) for level in column.levels], np.int64)
+
 
 def is_sparse(matrix: Matrix) -> bool:
     return not isinstance(matrix, np.ndarray)
@@ -37,6 +63,8 @@ def read_table(data: Any) -> Table:
     source = library(data)
     if type(data).__name__ == "LazyFrame":
         raise TypeError("data is a lazy frame: call .collect() on it first")
+    if not source and not isinstance(data, np.ndarray) and any(hasattr(data, sign) for sign in SIGNS_OF_A_FRAME):
+        return _other_frame(data)
     if not hasattr(data, "shape"):
         data = as_array(data, "data")
     if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
@@ -58,7 +86,7 @@ def read_table(data: Any) -> Table:
     if source == "pyarrow":
         return Table(data.shape, data.column_names, data.column)
     array = np.ma.array(np.asarray(data), mask=data.mask) if np.ma.isMaskedArray(data) else np.asarray(data)
-    return Table(array.shape, None, lambda j: array[:, j], _floats(array) if array.dtype.kind in "biuf" else None)
+    return Table(array.shape, None, lambda j: array[:, j], as_matrix(array) if array.dtype.kind in "biuf" else None)
 
 
 def as_array(data: Any, what: str) -> Array:
@@ -72,15 +100,11 @@ def as_array(data: Any, what: str) -> Array:
     return np.array(data, object) if array.dtype.kind in "US" and not isinstance(data, np.ndarray) else array
 
 
-def _float_type(dtype: Any) -> type:
-    """Float32 only where it holds every value exactly."""
-    return np.float32 if np.can_cast(dtype, np.float32) else np.float64
-
-
-def _floats(array: Array) -> Array:
+def as_matrix(array: Array) -> Array:
+    """Numbers in a layout that the engines can read. Integers stay, since floats take up to 8 times the memory."""
     if np.ma.isMaskedArray(array):
-        array = np.ma.filled(array.astype(_float_type(array.dtype)), np.nan)
-    return np.require(array, _float_type(array.dtype), "A")
+        array = np.ma.filled(array.astype(float_type(array.dtype)), np.nan)
+    return np.require(array, float_type(array.dtype) if array.dtype.kind == "f" else array.dtype.newbyteorder("="), "A")
 
 
 def _pandas(frame: Any) -> Table:
@@ -88,8 +112,21 @@ def _pandas(frame: Any) -> Table:
     if dtypes and all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
         return _sparse(frame.astype(sys.modules["pandas"].SparseDtype(np.float64, 0)).sparse.to_coo(), names)
     plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
-    matrix = _floats(frame.to_numpy(np.result_type(np.float32, *dtypes))) if plain else None
+    matrix = as_matrix(frame.to_numpy(np.result_type(np.bool_, *dtypes))) if plain else None
     return Table(frame.shape, names, lambda j: frame.iloc[:, j], matrix)
+
+
+def _other_frame(frame: Any) -> Table:
+    """A frame of a library that we do not know. It is read by name, or not at all."""
+    names = next((getattr(frame, each) for each in NAME_ATTRIBUTES if hasattr(frame, each)), ())
+    names = list(names) if isinstance(names, Iterable) else []
+    cells = np.asarray(frame) if hasattr(frame, "__array__") else np.empty(0)
+    if not names or cells.shape[1:] != (len(names),) or not all(isinstance(name, str | Integral) for name in names):
+        raise TypeError(
+            f"cannot match the columns of a {type(frame).__name__} by name: convert it to a pandas or polars frame, "
+            "or to an Arrow table"
+        )
+    return read_table(cells)._replace(names=[str(name) for name in names])
 
 
 def _sparse(data: Any, names: list[str] | None) -> Table:
@@ -99,5 +136,5 @@ def _sparse(data: Any, names: list[str] | None) -> Table:
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
-    matrix = matrix.astype(_float_type(matrix.dtype), copy=False)
+    matrix = matrix.astype(float_type(matrix.dtype), copy=False)
     return Table(matrix.shape, names, lambda j: matrix[:, [j]].toarray()[:, 0], matrix)

@@ -13,7 +13,7 @@ from gbdt.compat.dump import importance
 from gbdt.compat.model import Model
 from gbdt.tree import Tree
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NOT_LIGHTGBMS = ("grow_policy", "bin_edges", "engine", "max_step", "mimic_lightgbm", "mimic_losses")
 
 
@@ -117,7 +117,15 @@ def _tree_text(tree: Tree) -> str:
 
 
 def write_atomically(path: str | os.PathLike[str], text: str) -> None:
-    """The path holds the old content or the new, never a part, whatever happens to the process."""
+    """The path holds the old content or the new, never a part, whatever happens to the process.
+
+    A pipe or a device has no content to keep, and must not be replaced, so it is simply written to.
+    """
+    is_descriptor = re.match(r"/dev/(std|fd/)|/proc/\w+/fd/", os.fspath(path))  # even one that leads to a file
+    if is_descriptor or (os.path.exists(path) and not os.path.isfile(path)):
+        with open(path, "a", encoding="utf-8", newline="\n") as stream:
+            stream.write(text)
+        return
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".gbdt-{os.urandom(6).hex()}.tmp")
     try:

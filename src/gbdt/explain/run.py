@@ -27,6 +27,7 @@ from gbdt.explain.rounds import RoundView
 from gbdt.explain.trees import TreeView
 from gbdt.explain.waterfall import Waterfall
 from gbdt.explain.words import Words, count_of
+from gbdt.fast.choice import with_fallback
 from gbdt.limits import MAX_PAGE_FRAMES, check_limit
 from gbdt.tree import Tree
 
@@ -90,6 +91,7 @@ class Run(View):
         if tree.mismatch and tree.mismatch.step is None and abs(shift) > 1e-3 * max(1, abs(stored)):
             raise ValueError(f"{NOT_THE_DATA}: its start score is off by {shift:g}. Check the labels and init_score")
 
+    @with_fallback
     def _reached(self, tree: Tree, matrix: Any) -> Array:
         return assembly.forest_type("auto", matrix.shape[0], 1)([tree], 1).leaves(matrix)[:, 0]
 
@@ -122,6 +124,7 @@ class Run(View):
             index, class_index = divmod(index, self._model.num_class)
         return self.round(index).trees[class_index]
 
+    @with_fallback
     def _replay(self, index: int) -> RoundView:
         setting = self._rederiver.setting(index)
         ensemble, (params, train, _, stage, unknown) = self._rederiver.ensemble(index, setting), setting

@@ -70,6 +70,7 @@ def _category_split(
     context: Context, node: Node, feature: int, bins: CategoryBins, cut: Any, codes: Array
 ) -> tuple[Split, str]:
     wanted = list(cut) if isinstance(cut, list | tuple | set | np.ndarray) else [cut]
+    wanted = [context.words.known(feature, each) for each in wanted]
     known, finder = context.words.category_values(feature, bins.categories), context.finder()
     if strangers := [each for each in wanted if each not in known]:
         name = context.words.names[feature]

@@ -10,6 +10,7 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.binning import Bins
+from gbdt.compat.categories import Levels
 from gbdt.compat.columns import as_level, read_column
 from gbdt.compat.schema import Schema
 from gbdt.techniques.categorical import CategoryBins
@@ -76,16 +77,20 @@ class Words:
 
     def threshold(self, feature: int, value: Any) -> float:
         """A user's threshold, which may be a date or one of an ordered column's levels, as a number."""
-        if isinstance(value, str) and value in self.levels.get(feature, ()):
-            return self.levels[feature].index(value) + 0.5
-        column = read_column(
-            np.array(
-                [np.datetime64(value) if feature in self.schema.times and isinstance(value, str) else value], object
-            )
-        )
+        if isinstance(value, str) and (known := self.known(feature, value)) in self.levels.get(feature, ()):
+            return self.levels[feature].index(known) + 0.5
+        column = read_column(np.array([value], object))
+        if feature in self.schema.times and column.is_coded:
+            return float(self.schema.as_numbers(feature, column)[0])
         if column.is_coded or np.isnan(column.values[0]):
             raise ValueError(f"{self.names[feature]!r} is split at a threshold, which {value!r} is not")
         return float(column.values[0])
+
+    def known(self, feature: int, value: Any) -> Any:
+        """The model's own spelling of a category that the user typed; the value itself if there is none."""
+        levels = self.levels.get(feature, ())
+        code = Levels(levels).code(value) if isinstance(value, str) else math.nan
+        return value if math.isnan(code) else levels[int(code)]
 
     def category_values(self, feature: int, codes: Array) -> list[Any]:
         levels = self.levels.get(feature, ())

@@ -3,14 +3,21 @@
 Numba costs about a second to start in each process, and several more on its first use on a machine.
 `auto` keeps a bill of the time that NumPy's work is estimated to have taken in this process, and
 switches once that bill, with the job at hand, exceeds the cost of starting.
+
+If Numba fails, whether in loading, in compiling or in reading its cache, `auto` does that job again on
+NumPy and stays there. The model cannot tell.
 """
 
 import os
 import sys
+import traceback
 import zlib
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
+from importlib import import_module
 from pathlib import Path
 
+from gbdt.alerts import warn
 from gbdt.optional import require
 
 MAX_THREADS = 32
@@ -23,6 +30,7 @@ COMPILED_FROM = ("*.py", "fast/*.py", "techniques/*.py", "prediction/*.py")
 
 _bill = 0.0
 _started: set[str] = set()
+_failures: list[str] = []
 
 
 def use_numba(engine: str, job: str, cells: int, seconds: float, seconds_ahead: float = 0.0) -> bool:
@@ -31,6 +39,9 @@ def use_numba(engine: str, job: str, cells: int, seconds: float, seconds_ahead: 
     `job` is the name of its main kernel, since training and prediction are compiled separately.
     """
     global _bill
+    if engine == "auto" and _failures:
+        _warn_once()
+        return False
     if engine == "numpy" or job in _started:
         return engine != "numpy"
     if engine == "numba":
@@ -46,12 +57,50 @@ def use_numba(engine: str, job: str, cells: int, seconds: float, seconds_ahead: 
     return True
 
 
+def has_failed() -> bool:
+    return bool(_failures)
+
+
+def note_failure(error: Exception) -> bool:
+    """Was this error Numba's? It was if the last of our code that it passed through is the engine's."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    ours = [name for name in modules if name.startswith("gbdt.")]
+    if ours[-1] == __name__ or not ours[-1].startswith("gbdt.fast.") or isinstance(error, MemoryError):
+        return False
+    _failures.append(repr(error))
+    return True
+
+
+def with_fallback[**Arguments, Result](job: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a job that chooses its own engine and can be done again. Under `engine="numba"` it just fails twice."""
+
+    @wraps(job)
+    def attempt(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return job(*args, **kwargs)
+        except Exception as error:
+            if not note_failure(error):
+                raise
+        return job(*args, **kwargs)
+
+    return attempt
+
+
+@cache
+def _warn_once() -> None:
+    warn(
+        f"Numba failed, so gbdt carries on with NumPy, more slowly but with the same results: {_failures[0]:.200}. "
+        f"If its cache is damaged, delete the .nbi and .nbc files in NUMBA_CACHE_DIR or under {PACKAGE}"
+    )
+
+
 def thread_count(num_threads: int) -> int:
-    """`num_threads`, or by default OMP_NUM_THREADS, which joblib and Dask set; never more than the cores."""
+    """Never more than the cores. 0 and -1 mean all that we may use, and -2 all but one, as in scikit-learn."""
     cores = os.process_cpu_count() or 1
     if num_threads <= 0:
-        limit = os.environ.get("OMP_NUM_THREADS", "")
-        num_threads = int(limit) if limit.isdigit() and int(limit) else cores
+        limit = os.environ.get("OMP_NUM_THREADS", "")  # joblib and Dask set it in their workers
+        allowed = min(int(limit), cores) if limit.isdigit() and int(limit) else cores
+        num_threads = max(allowed + min(num_threads + 1, 0), 1)
     return min(num_threads, cores, MAX_THREADS)
 
 
@@ -65,8 +114,11 @@ def source_key() -> str:
 @cache
 def _numba_works() -> bool:
     try:
-        return not require("numba", "the fast engine").config.DISABLE_JIT
-    except ImportError:
+        return not import_module("numba").config.DISABLE_JIT
+    except Exception as error:
+        if not (isinstance(error, ModuleNotFoundError) and error.name == "numba"):  # it is optional
+            _failures.append(repr(error))
+            _warn_once()
         return False
 
 

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gbdt.arrays import Array
+from gbdt.arrays import Array, as_floats, blocks
 from gbdt.binning import BinnedData, Bins
 from gbdt.engine import Engine, Sample
 from gbdt.fast import histograms, routing
@@ -152,4 +152,10 @@ class Encoder:
     def __call__(self, table: Array, codes: Array, threads: int) -> None:
         parts = TEAM.parts(2 * len(table) * len(self.features), threads)
         found = np.empty((parts, routing.ENCODE_ROWS), np.int64)
-        routing.encode(TEAM.board, parts, (table, codes, self.edges, self.features, found))
+        if table.dtype.kind == "f":
+            routing.encode(TEAM.board, parts, (table, codes, self.edges, self.features, found))
+            return
+        for rows in blocks(len(table), 2**20 // table.shape[1]):
+            piece = codes[:, rows].copy()  # contiguous, which is what the kernel is compiled for
+            routing.encode(TEAM.board, parts, (as_floats(table[rows]), piece, self.edges, self.features, found))
+            codes[:, rows] = piece

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gbdt.arrays import Array, blocks
+from gbdt.arrays import Array, as_floats, blocks
 from gbdt.prediction.masks import Masks, words_of
 from gbdt.prediction.nodes import Nodes
 from gbdt.tree import Tree
@@ -36,7 +36,7 @@ class Forest:
         n_rows = matrix.shape[0]
         scores = np.zeros((self.num_class, n_rows)) if start is None else start.copy()
         if n_rows < 64 and isinstance(matrix, np.ndarray) and self.trees:
-            self.add_walked(matrix, scores, threads)
+            self.add_walked(as_floats(matrix), scores, threads)
         elif self.trees:
             forest, pieces = self.dense_pieces(matrix)
             for rows, table in pieces:
@@ -54,7 +54,8 @@ class Forest:
     def dense_pieces(self, matrix: Any) -> tuple[Forest, Iterator[tuple[slice, Array]]]:
         """Sparse rows are spread out a few at a time, and only over the features that the trees use."""
         if isinstance(matrix, np.ndarray):
-            return self, ((rows, matrix[rows]) for rows in blocks(len(matrix), 2**18))
+            size = 2**18 if matrix.dtype.kind == "f" else 2**21 // matrix.shape[1]
+            return self, ((rows, as_floats(matrix[rows])) for rows in blocks(len(matrix), size))
         used, narrow = self.narrowed
         matrix = matrix[:, used].tocsr()
         return narrow, ((rows, matrix[rows].toarray()) for rows in blocks(matrix.shape[0], 2**20 // len(used)))

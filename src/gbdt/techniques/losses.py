@@ -1,5 +1,6 @@
 """Further objectives. With d = F - y, each class gives its loss and the derivatives that follow."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -159,22 +160,28 @@ class Custom(Objective):
 
     def gradients(self, scores: Array, label: Array, weight: Array | None = None) -> tuple[Array, Array]:
         given = scores[0].copy() if len(scores) == 1 else scores.T.copy()
-        result = self.function(given)
-        if not hasattr(result, "__len__") or len(result) != 2:
-            raise ValueError("the objective function must return two arrays: gradients and Hessians")
-        gradients, hessians = (np.asarray(values, np.float64) for values in result)
-        for values in gradients, hessians:
-            if values.shape not in (scores.T.shape, (scores.size,)):  # flat means class by class
-                raise ValueError(
-                    f"the objective function returned gradients or Hessians of shape {values.shape}, "
-                    f"but the scores have shape {given.shape}"
-                )
+        gradients, hessians = read_derivatives(self.function(given), given.shape)
         is_solved = scores.any() and not gradients.any()  # a hinge is flat once every row is past it
         if (hessians <= 0).all() and not is_solved and not self.params.mimic_losses:
             raise ValueError(
                 "the objective function returned no Hessian above 0, so no leaf has a value -G / H. "
                 "If the loss has no curvature, return Hessians of 1"
             )
-        gradients = np.array(gradients.T.reshape(scores.shape), order="C")
-        hessians = np.array(hessians.T.reshape(scores.shape), order="C")
         return gradients, hessians
+
+
+def read_derivatives(result: Any, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """What a user's objective returned for scores of this shape, as two new arrays of (classes, rows)."""
+    if not hasattr(result, "__len__") or len(result) != 2:
+        raise ValueError("the objective function must return two arrays: gradients and Hessians")
+    n_rows, size = shape[0], math.prod(shape)
+    arrays = []
+    for each in result:
+        values = np.asarray(each, np.float64)
+        if values.shape not in ((n_rows, size // n_rows), (size,)):  # flat means class by class
+            raise ValueError(
+                f"the objective function returned gradients or Hessians of shape {values.shape}, "
+                f"but the scores have shape {shape}"
+            )
+        arrays.append(np.array(values.T.reshape(-1, n_rows), order="C"))
+    return arrays[0], arrays[1]

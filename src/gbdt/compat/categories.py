@@ -1,0 +1,108 @@
+"""When two values are the same category, and which of a model's categories a new value is."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from gbdt.arrays import Array
+from gbdt.compat.columns import Level
+
+INVISIBLE = "\u200b\ufeff"  # spaces of no width, which `strip` leaves
+
+
+def tidy(level: Level) -> Level:
+    """Without surrounding spaces, and in one Unicode form."""
+    if not isinstance(level, str):
+        return level
+    return unicodedata.normalize("NFC", level.strip().strip(INVISIBLE).strip())
+
+
+def caseless(level: Level) -> Level:
+    return tidy(level.casefold()) if isinstance(level, str) else level
+
+
+def as_float32(level: Level) -> Level:
+    return level if isinstance(level, str) or abs(level) > 3e38 else float(np.float32(level))
+
+
+def grouped(levels: Iterable[Level], key: Callable[[Level], Level]) -> dict[Level, list[Level]]:
+    groups = defaultdict(list)
+    for level in levels:
+        groups[key(level)].append(level)
+    return dict(groups)
+
+
+def merged(levels: Iterable[Level]) -> list[Level]:
+    """One level for each category. One that has a single spelling keeps it, so that LightGBM can match it too."""
+    return [spellings[0] if len(spellings) == 1 else plain for plain, spellings in grouped(levels, tidy).items()]
+
+
+def in_order(levels: Iterable[Level]) -> list[Level]:
+    return sorted(merged(levels), key=lambda level: (isinstance(level, str), tidy(level)))
+
+
+class Levels:
+    """A feature's known categories. A value's code is its place among them."""
+
+    def __init__(self, known: Sequence[Level]) -> None:
+        self.known = known
+        self.place = {level: code for code, level in enumerate(known)}
+        self.types = {isinstance(level, str) for level in known}
+        self.groups: dict[Callable[[Level], Level], dict[Level, list[Level]]] = {}
+
+    def code(self, value: Level) -> float:
+        """The value's own code, or else that of the one category that it is a retyping of, or else NaN."""
+        if value in self.place:
+            return self.place[value]
+        twins = self.spellings_of(value) or self.like(value, caseless)
+        return self.place[twins[0]] if len(twins) == 1 else np.nan
+
+    def spellings_of(self, value: Level) -> list[Level]:
+        """The categories that differ from the value by no more than spaces, Unicode form or float32 rounding."""
+        if isinstance(value, str) or value in self.place:
+            return self.like(value, tidy)
+        rounded = as_float32(value)
+        if rounded == value and isinstance(value, float):
+            return self.like(value, as_float32)
+        return [rounded] if self.were_float32 and rounded in self.place else []
+
+    def like(self, value: Level, key: Callable[[Level], Level]) -> list[Level]:
+        if key not in self.groups:
+            self.groups[key] = grouped(self.known, key)
+        return self.groups[key].get(key(value), [])
+
+    @cached_property
+    def were_float32(self) -> bool:
+        """If not, a number next to a known one is another identifier, not the same one before rounding."""
+        return all(isinstance(level, float) and as_float32(level) == level for level in self.known)
+
+
+class ExactLevels(Levels):
+    """A model that LightGBM wrote must predict what it does there, where any other spelling is missing."""
+
+    def code(self, value: Level) -> float:
+        return self.place.get(value, np.nan)
+
+    def spellings_of(self, value: Level) -> list[Level]:
+        return [value] if value in self.place else []
+
+
+class SeenCodes:
+    """The codes that training saw, for the features whose values are their own codes."""
+
+    def __init__(self, codes: Sequence[Sequence[int]]) -> None:
+        self.ends = np.array([max(each, default=0) + 1 for each in codes], np.intp)
+        self.starts = (self.ends + 2).cumsum() - self.ends - 1  # with a spare place at either end of each feature
+        self.is_unseen = np.ones((self.ends + 2).sum(), np.bool_)
+        for start, each in zip(self.starts, codes):
+            self.is_unseen[start + np.array(each, np.intp)] = False
+
+    def mostly_unseen(self, values: Array) -> Array:
+        """For each column of `values`, (rows, features): are most of those that are not missing unseen?"""
+        places = self.starts + np.fmax(np.fmin(values, self.ends), -1).astype(np.intp)
+        missing = np.count_nonzero(values != values, axis=0)
+        unseen = np.count_nonzero(self.is_unseen[places], axis=0) - missing
+        return 2 * unseen > len(values) - missing
