@@ -10,28 +10,16 @@ import numpy as np
 from gbdt import metrics
 from gbdt.compat.dump import importance
 from gbdt.compat.model import History, Model
+from gbdt.explain.divergence import divergence
+from gbdt.explain.finding import Finding
 from gbdt.explain.lost_cuts import best_lost_cut
-from gbdt.explain.render.document import Block, Note, Title, View
+from gbdt.explain.render.document import Block, Title, View
 from gbdt.explain.trees import TreeView
 from gbdt.explain.words import count_of, number, settings
 from gbdt.split import Criterion, SplitFinder
 lazy from gbdt.explain.run import Run
 
 TINY_LEAF, MOST_CLASSES = 5, 10
-
-
-@dataclass(frozen=True, repr=False)
-class Finding(View):
-    """`kind` is "constant", "ran_out", "lost_cut", "unreachable_leaves", "tiny_leaves" or "overfitting"."""
-
-    kind: str
-    summary: str
-    evidence: str
-    advice: str
-    remedy: dict[str, Any]  # parameters to merge into yours
-
-    def blocks(self) -> list[Block]:
-        return [Note(self.summary), f"Evidence: {self.evidence}", f"Remedy: {self.advice}"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,10 +50,11 @@ class Diagnosis(View, Sequence[Finding]):
 
 def diagnose(run: Run, history: History) -> Diagnosis:
     model, findings, unchecked = run._model, list[Finding](), []
-    try:
-        findings += _from_trees(run, model)
-    except ValueError as error:
-        unchecked.append(f"splits and bins, because {str(error).rstrip('.')}")
+    for subject, found in ("the training loss", divergence(run)), ("splits and bins", _from_trees(run, model)):
+        try:
+            findings += found
+        except ValueError as error:
+            unchecked.append(f"{subject}, because {str(error).rstrip('.')}")
     findings += [*_unreachable_leaves(model), *_tiny_leaves(model), *_overfitting(model, history)]
     if not history.keys() - {"training", "train"}:
         unchecked.append("overfitting, because there is no validation history. Train with valid_sets")

@@ -144,8 +144,11 @@ class WeightedLogistic(Logistic):
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
         g, h = super().derivatives(scores, label)
-        weight = label * self.positive + (1 - label) * self.negative
+        weight = self.class_weights(label)
         return g * weight, h * weight
+
+    def class_weights(self, label: Array) -> Array:
+        return label * self.positive + (1 - label) * self.negative
 
 
 class Custom(Objective):
