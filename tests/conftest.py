@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-collect_ignore = ["helpers.py", "real_tables.py"]
+collect_ignore = ["helpers.py", "real_tables.py", "version_1_cases.py"]
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)

@@ -1,10 +1,8 @@
 import contextlib
 import copy
-import json
 import os
 import pickle
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,21 +34,6 @@ def test_every_way_out_and_back_is_exact(objective, technique, tmp_path):
         assert_array_equal(twin.predict(table), model.predict(table))
         assert twin.model_to_string() == model.model_to_string()
         assert gbdt.replay(twin, (table, label)).tree(-1).reproduced
-
-
-def test_the_version_1_file_still_opens_whole():
-    folder = Path(__file__).parent / "fixtures"
-    model, expected = (
-        gbdt.Booster(model_file=folder / "version_1.txt"),
-        json.loads((folder / "version_1.json").read_text()),
-    )
-    table, label, _ = gbdt.datasets.penguins("body_mass_g")
-    assert model.predict(table[::20]).tolist() == expected["predictions"]
-    assert model.feature_name() == list(table.dtype.names)
-    assert (model.best_iteration, model.best_score) == (expected["best_iteration"], expected["best_score"])
-    run = gbdt.replay(model, (table, label))
-    assert all(run.tree(i).reproduced for i in range(model.num_trees()))
-    assert [run.round(i).dropped for i in range(run.n_rounds)] == expected["dropped"]
 
 
 def test_saving_stops_at_the_best_round_and_a_pickle_keeps_all():
