@@ -1,9 +1,10 @@
 import os
 
 import pytest
+from containers import CONTAINERS, ENTRIES
 from hypothesis import HealthCheck, settings
 
-collect_ignore = ["helpers.py", "real_tables.py", "version_1_cases.py"]
+collect_ignore = ["containers.py", "helpers.py", "real_tables.py", "version_1_cases.py"]
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -17,3 +18,13 @@ def engine(request):
     if request.param == "numba":
         pytest.importorskip("numba")
     return request.param
+
+
+@pytest.fixture(params=CONTAINERS)
+def container(request):
+    return CONTAINERS[request.param]
+
+
+@pytest.fixture(params=ENTRIES)
+def entry(request):
+    return ENTRIES[request.param]
