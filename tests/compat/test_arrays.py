@@ -1,5 +1,7 @@
 """Arrays, lists and sparse matrices, as people really have them."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from helpers import fit, linear, r2, same_trees
@@ -158,3 +160,30 @@ def test_the_wrong_number_of_columns_is_refused_everywhere():
         gbdt.train({}, gbdt.Dataset(X, y), valid_sets=[gbdt.Dataset(X[:, 1:], y)])
     with pytest.raises(ValueError, match="2 features"):
         gbdt.train({}, gbdt.Dataset(X[:, 1:], y), init_model=fit(X, y))
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint8, np.int16, ">i2", np.int64])
+def test_integers_give_the_model_of_their_floats(dtype, engine):
+    whole = np.random.default_rng(0).integers(0, 100, (3000, 4)) * (np.arange(3000) % 3 > 0)[:, None]
+    whole = whole.astype(dtype)
+    floats = whole.astype(np.float64)
+    model, expected = (fit(each, floats.sum(axis=1), 4, categorical=[3], engine=engine) for each in (whole, floats))
+    assert same_trees(model, expected)
+    for options in {}, {"pred_leaf": True}, {"pred_contrib": True}:
+        for rows in slice(1), slice(None):
+            assert_array_equal(model.predict(whole[rows], **options), expected.predict(floats[rows], **options))
+    assert str(gbdt.replay(model, (whole, floats.sum(axis=1))).tree(1).root.why()) == str(
+        gbdt.replay(expected, (floats, floats.sum(axis=1))).tree(1).root.why()
+    )
+
+
+@pytest.mark.parametrize("library", ["numpy", "pandas", "polars", "pyarrow"])
+def test_small_integers_are_not_copied_to_floats(library):
+    cells = np.random.default_rng(0).integers(0, 3, size=(100_000, 100), dtype=np.uint8)
+    columns, module = {f"c{j}": column for j, column in enumerate(cells.T)}, pytest.importorskip(library)
+    table = cells if library == "numpy" else getattr(module, "DataFrame", getattr(module, "table", None))(columns)
+    tracemalloc.start()
+    fit(table, cells[:, 0], 2).predict(table)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * cells.size  # which is what float32 alone would take

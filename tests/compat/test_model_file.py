@@ -3,6 +3,7 @@ import copy
 import os
 import pickle
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -180,3 +181,16 @@ def test_a_mangled_file_gives_a_clear_error_or_a_valid_model(edits):
     assert same_trees(gbdt.Booster(model_str=model.model_to_string(-1)), model) or "nan" in tokens
     assert model.dump_model()["tree_info"]
     assert "Booster" in repr(model)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs pipes and devices")
+def test_saving_writes_through_to_a_pipe_or_device(tmp_path):
+    model, pipe = fit(*linear(), 2), tmp_path / "pipe"
+    os.mkfifo(pipe)
+    (tmp_path / "link").symlink_to(pipe)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(model.save_model, tmp_path / "link")
+        assert pipe.read_text() == model.model_to_string()
+    assert pipe.is_fifo()
+    code = "from helpers import fit, linear; fit(*linear(), 2).save_model('/dev/stdout')"
+    assert run_python(code) == model.model_to_string()

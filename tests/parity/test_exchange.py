@@ -179,3 +179,34 @@ def test_continuing_lightgbms_model_learns_new_categories():
     model = gbdt.train({"eta": 0.5}, gbdt.Dataset(frame, y, categorical_feature=["the kind"]), 30, init_model=first)
     assert_allclose(model.predict(frame), y, atol=0.01)
     assert_allclose(lightgbm.Booster(model_str=model.model_to_string()).predict(frame), y, atol=0.01)
+
+
+@pytest.mark.parametrize("ending", ["", "\nfeature importances:\nColumn_0=9\n", "\npandas_categorical:null\n"])
+def test_older_files_without_end_of_trees(ending):
+    X, y = mixed(objective="binary")
+    theirs = lightgbm.train(QUIET | {"objective": "binary"}, lightgbm.Dataset(X, y), 3)
+    trees = theirs.model_to_string().partition("end of trees")[0]
+    assert_same_answers(gbdt.Booster(model_str=trees + ending), theirs, X)
+    for cut in trees[:-20], trees[: trees.index("Tree=2")], trees.replace("tree_sizes", "unknown"):
+        with pytest.raises(ValueError, match="truncated"):
+            gbdt.Booster(model_str=cut + ending)
+
+
+@pytest.mark.parametrize("params", [{"reg_sqrt": True}, {"boosting": "rf", "bagging_fraction": 0.7, "bagging_freq": 1}])
+def test_options_of_a_loaded_model_count_in_eval_and_bar_continuing(params):
+    X, y = mixed(objective="gamma")
+    theirs = lightgbm.train(QUIET | params, lightgbm.Dataset(X, y), 5)
+    ours = gbdt.Booster(model_str=theirs.model_to_string())
+    assert ours.eval(gbdt.Dataset(X, y), "all")[0][2] == pytest.approx(np.mean((theirs.predict(X) - y) ** 2))
+    with pytest.raises(ValueError, match="(reg_sqrt|average_output).* cannot be continued"):
+        gbdt.train({}, gbdt.Dataset(X, y), 1, init_model=ours)
+    with pytest.raises(ValueError, match="reg_sqrt|average_output|boosting"):
+        ours.update(gbdt.Dataset(X, y))
+
+
+def test_lightgbm_reads_negative_codes_and_padded_categories_from_a_frame():
+    frame = pd.DataFrame({"answer": [-9, -1, 0, 2] * 60, "tree": ["ash ", "oak ", " yew"] * 80}).astype("category")
+    y = frame.answer.cat.codes % 3 + 5.0 * frame.tree.cat.codes
+    given = frame.astype({"answer": int})
+    ours = gbdt.train(QUIET, gbdt.Dataset(given, y, categorical_feature=["answer", "tree"]), 5)
+    assert_array_equal(lightgbm.Booster(model_str=ours.model_to_string()).predict(frame), ours.predict(given))

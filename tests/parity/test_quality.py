@@ -3,7 +3,7 @@
 import lightgbm
 import numpy as np
 import pytest
-from real_tables import load
+from real_tables import RARE_CLASSES, load
 from sklearn.datasets import make_classification
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
@@ -39,6 +39,20 @@ def test_classification_is_within_one_percent(names):
 )
 def test_sampling_and_dart_are_within_two_percent(extra):
     assert loss_ratios(["credit", "churn", "lending", "hpc", "diamonds", "weather"], extra, range(4)) < 1.02
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.3])
+@pytest.mark.parametrize("name", RARE_CLASSES)
+def test_rare_classes_do_not_run_away(name, rate):
+    X, y, params = load(name, 6000)
+    X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+    params = params | {"learning_rate": rate, "num_threads": 1}
+    ours, theirs = (library.train(params, library.Dataset(X_train, y_train), 100) for library in (gbdt, lightgbm))
+    largest = [np.abs(model.predict(X, raw_score=True)).max() for model in (ours, theirs)]
+    losses = [log_loss(y_test, model.predict(X_test), labels=range(params["num_class"])) for model in (ours, theirs)]
+    print(name, rate, "largest raw scores", np.round(largest, 1), "held-out log-loss", np.round(losses, 3))
+    assert largest[0] < 100
+    assert losses[0] < 1.05 * losses[1]
 
 
 def test_the_tutorials_aggressive_and_regularised_runs():

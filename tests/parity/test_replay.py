@@ -137,3 +137,31 @@ def test_no_start_score_is_invented():
         gbdt.replay(regression(X, X[:, 0]), (X, X[:, 0] + 5))
     rooted = gbdt.replay(regression(X, abs(X[:, 0]), reg_sqrt=True), (X, abs(X[:, 0])))
     assert "start score cannot be known" in str(rooted.prediction(0))
+
+
+@pytest.mark.parametrize(
+    ("params", "cause"),
+    [
+        ({"objective": "regression", "learning_rate": 2.5}, "learning_rate=2.5"),
+        ({"objective": "multiclass", "num_class": 10, "learning_rate": 0.3}, "Hessians"),
+        ({"objective": "multiclass", "num_class": 10, "learning_rate": 0.3, "feature_fraction": 0.8}, "Hessians"),
+    ],
+)
+def test_a_run_that_diverged_and_its_cure(params, cause):
+    table, label, _ = load("sale_types")
+    model = lightgbm.train(QUIET | params, lightgbm.Dataset(table, label), 30)
+    finding = gbdt.replay(model, (table, label)).diagnose()[0]
+    assert finding.kind == "diverged"
+    assert cause in finding.summary
+    cured = lightgbm.train(QUIET | params | finding.remedy, lightgbm.Dataset(table, label), 30)
+    assert "diverged" not in [each.kind for each in gbdt.replay(cured, (table, label)).diagnose()]
+
+
+@pytest.mark.parametrize("objective", ["regression_l1", "quantile"])
+def test_a_weighted_percentile_model_knows_its_data(objective):
+    table, label = mixed()
+    weight = np.random.default_rng(0).uniform(0.2, 3, len(label))
+    model = lightgbm.train(QUIET | {"objective": objective}, lightgbm.Dataset(table, label, weight=weight), 3)
+    assert gbdt.replay(model, gbdt.Dataset(table, label, weight=weight)).tree(1).steps
+    with pytest.raises(ValueError, match="not the data"):
+        gbdt.replay(model, gbdt.Dataset(table, label[::-1], weight=weight))
