@@ -18,8 +18,8 @@ WORK = """
     X, y = mixed(3000)
     def work(engine):
         model = gbdt.train({"engine": engine, "verbosity": -1}, gbdt.Dataset(X, y), 4, gbdt.Dataset(X, -y))
-        return model, model.predict(np.tile(X, (100, 1))), gbdt.replay(model, (X, y)).tree(3).reproduced
-    choice._bill = 1e6  # as if NumPy had already worked for long
+        return model, model.predict(X), gbdt.replay(model, (X, y)).tree(3).reproduced
+    choice.START_SECONDS = choice.COMPILE_SECONDS = choice.SMALL_SECONDS = 0
     with warnings.catch_warnings(record=True, action="always") as caught:
         (model, predictions, reproduced), _ = work("auto"), work("auto")
     expected = work("numpy")

@@ -80,7 +80,7 @@ class Dataset:
         source, _, before = owner._cache.get("checksum", (None, None, None))
         if source is not owner.data or before != now:
             if source is owner.data and owner._is_fixed:
-                raise ValueError("the data was changed in place after construct() or subset(): make a new Dataset")
+                raise ValueError("the data was changed in place after construct(), subset() or cv(): make a new Dataset")
             owner._cache = {"checksum": (owner.data, None, now)}
         for name in () if owner._is_fixed else FIELDS:
             owner._cache.pop(name, None)
