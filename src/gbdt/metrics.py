@@ -73,7 +73,7 @@ def auc(q: Array, y: Array, weight: Array | None) -> float:
     positive, negative = _ranked(q, y, weight)
     pairs = positive.sum() * negative.sum()
     if not pairs:
-        warn("auc is NaN, because the labels have only one class")
+        warn("auc is NaN, because the labels have only one class, so it cannot guide early stopping either")
         return np.nan
     return (negative * (positive.cumsum() - positive / 2)).sum() / pairs
 

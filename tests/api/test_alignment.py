@@ -61,7 +61,7 @@ def test_init_score_on_the_training_set_alone():
     for attempt in (
         lambda: gbdt.train(QUIET, train_set, 1, plain),
         lambda: gbdt.Booster(QUIET, train_set).add_valid(plain, "later"),
-        lambda: gbdt.Booster(QUIET, train_set).eval(plain, "once"),
+        lambda: gbdt.train(QUIET, train_set, 1).eval(plain, "once"),
         lambda: gbdt.GBDTRegressor().fit(X, y, init_score=y / 2, eval_set=[(X[:9], y[:9])]),
     ):
         with pytest.raises(ValueError, match="has no init_score, but the training set has one"):
@@ -119,6 +119,7 @@ def test_without_construct_each_training_reads_the_data_as_it_then_is(kind):
     train_set = gbdt.Dataset(data := make(), label := y.copy())
     for _ in range(3):
         assert same_trees(gbdt.train(QUIET, train_set, 3), fit(data, label, 3))
+        assert gbdt.cv(QUIET, train_set, 1, nfold=2) == gbdt.cv(QUIET, gbdt.Dataset(data, label), 1, nfold=2)
         edit(data)
         label[:50] += 1
 
@@ -127,6 +128,14 @@ def test_construct_keeps_the_labels_as_they_were():
     train_set = gbdt.Dataset(X, label := y.copy()).construct()
     label[:] = 0
     assert same_trees(gbdt.train(QUIET, train_set, 3), fit(X, y, 3))
+
+
+def test_rows_that_carry_names_are_matched_by_them():
+    model, turned = fit(FRAME, y), FRAME[["c", "a", "b"]][:9]
+    for rows in [row for _, row in turned.iterrows()], list(turned.itertuples()), turned.to_dict("records"):
+        assert_array_equal(model.predict(rows), model.predict(X[:9]))
+    with pytest.raises(ValueError, match=r"row 1 has the columns \['a'\]"):
+        model.predict([{"a": 1, "b": 2, "c": 3}, {"a": 1}])
 
 
 class OtherFrame:

@@ -55,6 +55,16 @@ def test_a_metric_with_an_option_of_its_own(base):
     assert model.best_score_["valid_0"]["power"] == 3
 
 
+def test_a_metric_gets_the_weights_of_its_set_even_on_the_training_rows(base):
+    def metric(y_true, y_pred, sw=None):
+        return "total", sw.sum(), False
+
+    model = gbdt.GBDTRegressor(n_estimators=1)
+    model.fit(X, y, eval_set=[(X, y)], eval_sample_weight=[WEIGHT], eval_metric=metric)
+    error = np.average((model.predict(X) - y) ** 2, weights=WEIGHT)
+    assert model.best_score_["valid_0"] == pytest.approx({"l2": error, "total": WEIGHT.sum()})
+
+
 def test_predict_proba_is_absent_with_your_own_objective(base):
     model = gbdt.GBDTClassifier(objective=logistic, n_estimators=3)
     assert not hasattr(model, "predict_proba")
@@ -85,16 +95,29 @@ def test_the_arguments_of_subclasses_survive_clone_and_set_params(base):
 
     class Preset(gbdt.GBDTRegressor):
         def __init__(self, **kwargs):
-            super().__init__(num_leaves=3, lambda_l2=7.0, **kwargs)
+            super().__init__(num_leaves=3, lambda_l2=7.0, learning_rate=0.1, **kwargs)
 
     class Closed(gbdt.GBDTRegressor):
         def __init__(self, n_estimators=4):
-            super().__init__(n_estimators=n_estimators, num_leaves=3, lambda_l2=7.0)
+            self.n_estimators = n_estimators
+            super().__init__(num_leaves=3, lambda_l2=7.0)
 
     expected = fit(X, y, 2, num_leaves=3, lambda_l2=7)
     for model in Extra("mine", num_leaves=3, n_estimators=9), Preset(n_estimators=9), Closed():
         assert same_trees(base.clone(model).set_params(n_estimators=2).fit(X, y).booster_, expected)
+        assert base.clone(model.set_params(num_leaves=4, max_bin=9)).fit(X, y).booster_.params["max_bin"] == 9
+        assert base.clone(base.clone(model)).num_leaves == 4
     assert base.clone(Extra("mine", max_depth=2)).get_params().items() >= {"note": "mine", "max_depth": 2}.items()
+
+
+def test_a_search_reaches_what_a_subclass_works_out_from_its_own_argument(base):
+    class ByDepth(gbdt.GBDTRegressor):
+        def __init__(self, depth=-1, **kwargs):
+            super().__init__(max_depth=depth, **kwargs)
+            self.depth = depth
+
+    model = base.clone(ByDepth(n_estimators=2)).set_params(depth=1)
+    assert same_trees(model.fit(X, y).booster_, fit(X, y, 2, max_depth=1))
 
 
 def test_help_shows_an_estimators_arguments_and_a_pickle_keeps_them(base):
@@ -161,6 +184,7 @@ def test_early_stopping_on_the_training_set_alone_warns_and_trains_on(base):
         {"snapshot_freq": 0},
         {"max_delta_step": -1},
         {"max_drop": -1},
+        {"feature_contri": [1, 1, 1], "cegb_penalty_feature_lazy": "0,0,0"},
     ],
     ids=str,
 )
@@ -176,6 +200,9 @@ def test_lightgbms_ways_to_say_off(params):
         ({"class_weight": "balanced"}, "weight for each row"),
         ({"colsample_bylevel": 0.5}, "feature_fraction_bynode"),
         ({"metric": "f1"}, "feval"),
+        ({"metric": "recall_macro"}, "feval"),
+        ({"metric": "roc_auc_score"}, "'auc'"),
+        ({"max_samples": 0.5}, "bagging_fraction"),
         ({"metric": ["auc", "mlogloss"]}, "'multi_logloss'"),
         ({"objective": "reg:squarederror"}, "'regression'"),
         ({"boosting": "gbtree"}, "'gbdt'"),

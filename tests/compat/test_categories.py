@@ -37,6 +37,12 @@ def test_a_retyped_value_finds_its_category(trained, given, container):
     assert model.best_score["valid_0"]["l2"] < 1e-12
 
 
+def test_wide_letters_and_fixed_spaces_are_plain_but_a_power_is_not():
+    model = fit(table_of("it", ["New York", "ABC", "x2", "x²"] * 30), LABEL, 20, **PARAMS)
+    retyped = table_of("it", ["New\xa0York", "ＡＢＣ", "x2", "ｘ²"])
+    assert model.predict(retyped) == pytest.approx([0, 10, 3, 7], abs=1e-6)
+
+
 def test_declared_categories_are_merged_too():
     pd, pl = map(pytest.importorskip, ["pandas", "polars"])
     expected = fit(table_of("town", CLEAN), LABEL, **PARAMS)
@@ -65,7 +71,9 @@ def test_neighbouring_identifiers_are_not_taken_for_roundings():
     assert model.predict(table_of("id", [2**41, 5, 2**40 + 1])) == pytest.approx([10, 3, 7], abs=1e-6)
 
 
-@pytest.mark.parametrize(("known", "new"), [(TOWNS, "Basel"), ([1, 2, 5, 9], 4), ([-1, 2, 5, 9], 77)])
+@pytest.mark.parametrize(
+    ("known", "new"), [(TOWNS, "Basel"), ([1, 2, 5, 9], 4), ([-1, 2, 5, 9], 77), ([-1, 2, 5, 9], 4)]
+)
 def test_a_warning_when_most_values_are_unseen(known, new, container):
     train_set = gbdt.Dataset(container("it", known * 30), LABEL, categorical_feature=["it"])
     model = gbdt.Booster(model_str=gbdt.train(PARAMS, train_set, 2).model_to_string())

@@ -25,6 +25,7 @@ ISO_MOMENTS = {
     "nanoseconds": lambda i, moment: f"{moment:%Y-%m-%d %H:%M:%S}.000000000",
     "zones": lambda i, moment: moment.astimezone(ZONES[i % 3]).isoformat(),
     "compact": lambda i, moment: f"{moment:%Y%m%dT%H%M%S}",
+    "named_zone": lambda i, moment: f"\ufeff{moment:%Y-%m-%d %H:%M:%S} UTC",
     "padded": lambda i, moment: f" {moment:%Y-%m-%d %H:%M:%S+00} ",
 }
 
@@ -83,11 +84,19 @@ NUMBER_SPELLINGS = {
     "suffix": lambda v: f"{v / 1000:.1f}k",
     "feet": lambda v: f"{v // 2000:.0f}'{v % 12:.0f}\"",
     "duration": lambda v: f"{v // 600:.0f}h {v % 60:.0f}m",
+    "unknown_currency": "S/ {:,.2f}".format,
+    "rand": "R{:,.2f}".format,
+    "rent": "${:.0f} per month".format,
+    "two_words": "{:.0f} square feet".format,
+    "unknown_unit": "{:.0f}Nm".format,
+    "turkish_percent": lambda v: f"%{v / 100:.1f}",
+    "quoted": "'{:.2f}'".format,
     "whole": "{:.0f}".format,
     "stray_word": lambda v: "n/a" if v > 9000 else f"{v:.2f}",
 }
 DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d %B %Y", "%b %d, %Y", "%d-%b-%y", "%B %Y", "%d %b"]
 DATE_FORMATS += ["%m/%d/%Y %I:%M %p", "%a, %d %b %Y %H:%M:%S GMT", "%Y年%m月%d日", "%d. März %Y", "%d/%m"]
+DATE_FORMATS += ["%d-%m", "%d.%m.%y", "%Y_%m_%d", "%Y%m%d_%H%M%S", "%H:%M %d/%m/%Y", "[%d/%b/%Y:%H:%M]", "Week %V %Y"]
 
 
 @pytest.mark.parametrize("spelling", NUMBER_SPELLINGS)
@@ -114,6 +123,19 @@ def test_the_refusal_is_the_same_at_every_entry(texts, container, entry):
         entry(container("it", texts), LABEL)
 
 
+@pytest.mark.parametrize(
+    ("texts", "culprit"),
+    [
+        ([f"{day:%Y-%m-%d}" for day in DAYS[1:]] + ["2024-02-30"], "2024-02-30"),
+        ([f"{moment:%H:%M}" for moment in MOMENTS[1:]] + ["9:05"], "9:05"),
+        (["$5", "$10", "$20"] * 19 + ["-", "?", "n/a"], "-"),
+    ],
+)
+def test_the_refusal_names_the_stray_cell(texts, culprit):
+    with pytest.raises(ValueError, match=f"with text such as '{culprit}' among them"):
+        fit(table_of("it", texts), LABEL)
+
+
 @pytest.mark.parametrize("spell", ["${}.50".format, "2024-01-1{}".format], ids=["price", "iso"])
 def test_a_column_that_is_declared_categorical_stays_so(spell, container):
     table, label = container("it", [spell(step % 3) for step in STEP]), np.array([0.0, 9, 2])[STEP % 3]
@@ -135,6 +157,14 @@ CODES = {
     "terms": lambda i: ["36 months", "60 months"][i % 2],
     "age_bands": lambda i: ["18-24", "25-34", "35-44", "65+"][i % 4],
     "house_styles": lambda i: ["1Story", "1.5Fin", "2Story", "2.5Unf", "SLvl"][i % 5],
+    "slots": lambda i: ["08:00-10:00", "09:00-09:30", "07:00-11:00"][i % 3],
+    "seasons": lambda i: ["2008-09", "2009-10", "2010-11"][i % 3],
+    "generations": lambda i: f"Gen {i % 4}",
+    "cars": lambda i: ["RS3", "RS4", "RS6"][i % 3],
+    "variants": "rs22{}".format,
+    "stores": "Store {}".format,
+    "long_addresses": "192.168.101.1{:02}".format,
+    "schooling": lambda i: ["<12 yrs", "12 yrs", "13-15 yrs", "16 yrs", ">16 yrs"][i % 5],
     "months": lambda i: ["Jan", "Feb", "March", "May"][i % 4],
 }
 

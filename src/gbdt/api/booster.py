@@ -32,6 +32,8 @@ FOR_METRICS = (
 class Booster:
     """Give `train_set` to train round by round with `update`, or `model_file` or `model_str` to load a model."""
 
+    _has_offsets = False  # did its training set have an `init_score`? A model file does not say
+
     def __init__(
         self,
         params: dict[str, Any] | None = None,
@@ -60,6 +62,7 @@ class Booster:
         for dataset, name in self._valid_sets:
             session.watch(dataset, name)
         self._session, self._model, self.train_set = session, session.model, train_set
+        self._has_offsets = train_set.init_score is not None
         self._settings, self._edits_seen, self._predictor = session.settings, self._edits(), (None,)
         return session
 
@@ -138,7 +141,7 @@ class Booster:
         model = self._model
         params = parse_params({name: value for name, value in self._settings.items() if name in FOR_METRICS})
         data._notice_changes()
-        check_offsets(self.train_set, data)
+        check_offsets(self._has_offsets, data)
         targets, zeros = data._targets(params), np.zeros(model.num_class)
         scores = scores_of(model.trees, zeros, lambda: data._matrix(model.schema), targets, params)
         predictions = link(model.objective)(model.averaged(scores, model.n_rounds))

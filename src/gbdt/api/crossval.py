@@ -91,7 +91,7 @@ def cv(
     if not folds:
         raise ValueError("folds is empty: a generator can be used only once")
     for train_rows, valid_rows in folds:
-        fold = train_set.subset(train_rows), train_set.subset(valid_rows), dict(params)
+        fold = train_set._subset(train_rows), train_set._subset(valid_rows), dict(params)
         fold[0]._is_checked = fold[1]._is_checked = True
         own_train, own_valid, own_params = fpreproc(*fold) if fpreproc else fold
         booster = new_booster(with_rounds(own_params, num_boost_round), own_train, base, True, len(folds))

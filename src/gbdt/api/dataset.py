@@ -80,7 +80,7 @@ class Dataset:
         source, _, before = owner._cache.get("checksum", (None, None, None))
         if source is not owner.data or before != now:
             if source is owner.data and owner._is_fixed:
-                raise ValueError("the data was changed in place after construct(), subset() or cv(): make a new Dataset")
+                raise ValueError("the data was changed in place after construct() or subset(): make a new Dataset")
             owner._cache = {"checksum": (owner.data, None, now)}
         for name in () if owner._is_fixed else FIELDS:
             owner._cache.pop(name, None)
@@ -181,6 +181,9 @@ class Dataset:
     def subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> Dataset:
         """Some rows, in their original order. They are binned on their own."""
         self._fix()
+        return self._subset(used_indices, params)
+
+    def _subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> Dataset:
         rows, n_rows = np.sort(np.asarray(used_indices)), self.num_data()
         if rows.dtype.kind not in "iu" or rows.ndim != 1 or not len(rows) or not 0 <= rows[0] <= rows[-1] < n_rows:
             raise ValueError(f"a subset or fold needs one or more row numbers from 0 to {n_rows - 1}")

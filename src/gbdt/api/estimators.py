@@ -2,14 +2,15 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Sequence, Set
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gbdt.api.booster import Booster, model_of
 from gbdt.api.dataset import Dataset
-from gbdt.api.fit_arguments import class_labels, encoded, for_datasets, objective_for_datasets
+from gbdt.api.estimator_base import TakesKeywords, stores_arguments
+from gbdt.api.fit_arguments import class_labels, encoded, metric_for_datasets, objective_for_datasets
 from gbdt.api.training import train
 from gbdt.arrays import Array
 from gbdt.callback import Callback
@@ -24,28 +25,16 @@ from gbdt.optional import require
 if not TYPE_CHECKING:
     require("sklearn", "an estimator")
 
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 
-class _NotesKeywords(BaseEstimator):
-    """A class of its own, because a `__new__` beside `__init__` would hide the arguments from `help`."""
-
-    _passed: Set[str]  # the keywords that the caller gave to the outermost constructor
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        self = super().__new__(cls)
-        self._passed = set(kwargs)
-        return self
-
-
-class GBDTModel(_NotesKeywords):
+class GBDTModel(TakesKeywords):
     """Any other parameter may be given as a keyword. If it is an alias of a named argument, it beats the default."""
 
-    _preset: Set[str] = frozenset()  # arguments that a subclass's constructor sets itself, and so cannot be given
-
+    @stores_arguments
     def __init__(
         self,
         *,
@@ -70,30 +59,12 @@ class GBDTModel(_NotesKeywords):
         importance_type: str = "split",
         **kwargs: Any,
     ) -> None:
-        given = locals()
-        self.__dict__.update({name: given[name] for name in ARGUMENTS})
-        self._preset = {name for name in [*self._changed_arguments(), *kwargs] if name not in self._passed}
-        self._keywords: list[str] = []
-        self._assign(kwargs)
+        pass
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """What `clone` must pass to the constructor, which may be a subclass's."""
-        arguments = inspect.signature(type(self).__init__).parameters.values()
-        takes_keywords = any(each.kind is each.VAR_KEYWORD for each in arguments)
-        names = [name for name in [*ARGUMENTS, *self._keywords] if takes_keywords and name not in self._preset]
-        return {name: getattr(self, name) for name in names} | super().get_params(deep)
-
-    def set_params(self, **params: Any) -> GBDTModel:
-        self._preset = self._preset - params.keys()
-        return self._assign(params)
-
-    def _assign(self, params: dict[str, Any]) -> GBDTModel:
-        self.__dict__.update(params)
-        self._keywords = [*self._keywords, *sorted(params.keys() - {*ARGUMENTS, *self._keywords})]
-        return self
+    _defaults = inspect.unwrap(__init__).__kwdefaults__
 
     def _changed_arguments(self) -> list[str]:
-        return [name for name, default in ARGUMENTS.items() if not np.array_equal(getattr(self, name), default)]
+        return [name for name, default in self._defaults.items() if not np.array_equal(getattr(self, name), default)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -102,7 +73,7 @@ class GBDTModel(_NotesKeywords):
 
     def _settings(self) -> dict[str, Any]:
         """The parameters that are not at their defaults, which are also `train`'s."""
-        own = set(self._get_param_names()) - ARGUMENTS.keys()  # a subclass's arguments, which need not be ours
+        own = set(self._get_param_names()) - self._defaults.keys()  # a subclass's arguments, which need not be ours
         names = [*self._changed_arguments(), *sorted(own & NAMES.keys()), *(n for n in self._keywords if n not in own)]
         given = {name: getattr(self, name) for name in names if name not in ("class_weight", "importance_type")}
         state = given.get("random_state")
@@ -159,11 +130,13 @@ class GBDTModel(_NotesKeywords):
             weight, by_class, init = (
                 _entry(each, i) for each in (eval_sample_weight, eval_class_weight, eval_init_score)
             )
-            same = X_valid is X and y_valid is y
+            pairs: Any = (weight, sample_weight), (by_class, class_weight), (init, init_score)
+            agrees = all(given is None or np.array_equal(given, trained) for given, trained in pairs)
+            same = X_valid is X and y_valid is y and agrees
             valid_sets.append(
                 train_set if same else self._dataset(X_valid, _one_column(y_valid), weight, by_class, init_score=init)
             )
-        feval = [for_datasets(each) for each in wanted if callable(each)]
+        feval = [metric_for_datasets(each) for each in wanted if callable(each)]
         self._booster = train(
             settings, train_set, valid_sets=valid_sets, valid_names=eval_names, feval=feval,
             init_model=init_model, callbacks=callbacks,
@@ -220,9 +193,6 @@ class GBDTModel(_NotesKeywords):
     n_features_ = property(lambda self: self.booster_.num_feature())
     n_estimators_ = n_iter_ = property(lambda self: self.booster_.current_iteration())
     objective_ = property(lambda self: vars(self).get("objective") or self.booster_._model.objective.split(" ")[0])
-
-
-ARGUMENTS = dict(GBDTModel.__init__.__kwdefaults__ or {})
 
 
 class GBDTRegressor(RegressorMixin, GBDTModel):

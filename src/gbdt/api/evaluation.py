@@ -15,8 +15,8 @@ from gbdt.params import Params
 type Feval = Callable[..., Any] | Sequence[Callable[..., Any]] | None
 
 
-def check_offsets(train_set: Dataset | None, dataset: Dataset) -> None:
-    if train_set is not None and train_set.init_score is not None and dataset.init_score is None:
+def check_offsets(trained_with_offsets: bool, dataset: Dataset) -> None:
+    if trained_with_offsets and dataset.init_score is None:
         raise ValueError(
             "the data has no init_score, but the training set has one, and the trees only add to that. "
             "Give it its own (eval_init_score in an estimator's fit), or zeros if it needs none"

@@ -14,6 +14,7 @@ from gbdt.compat.labels import check_order, read_numbers
 from gbdt.compat.model import Model
 from gbdt.techniques.losses import read_derivatives
 
+type ForDatasets = Callable[[Array, Dataset], Any]
 WEIGHT_NAMES = ("weight", "weights", "sample_weight", "sample_weights", "w")
 
 
@@ -80,9 +81,17 @@ def _check_keys(class_weight: dict[Any, float], classes: list[Any]) -> None:
             warn(f"{fault}, so it has no effect")
 
 
-def for_datasets(function: Callable[..., Any]) -> Callable[[Array, Dataset], Any]:
-    """From `f(y_true, y_pred[, weight[, group]])` to the form that `train` calls."""
+def metric_for_datasets(function: Callable[..., Any]) -> ForDatasets:
+    """Nothing else could weigh a metric, so a third argument that defaults to None gets the weights, by any name."""
+    third = list(inspect.signature(function).parameters.values())[2:3]
     n_required, keyword = _weight_arguments(function)
+    if n_required == 2 and not keyword and third and (third[0].default is None or third[0].name in WEIGHT_NAMES):
+        keyword = third[0].name
+    return _for_datasets(function, n_required, keyword)
+
+
+def _for_datasets(function: Callable[..., Any], n_required: int, keyword: str | None) -> ForDatasets:
+    """From `f(y_true, y_pred[, weight[, group]])` to the form that `train` calls."""
 
     def adapted(scores: Array, data: Dataset) -> Any:
         arguments = [data.get_label(), scores, data.get_weight(), None][:n_required]
@@ -91,9 +100,9 @@ def for_datasets(function: Callable[..., Any]) -> Callable[[Array, Dataset], Any
     return adapted
 
 
-def objective_for_datasets(function: Callable[..., Any], as_lightgbm: bool) -> Callable[[Array, Dataset], Any]:
+def objective_for_datasets(function: Callable[..., Any], as_lightgbm: bool) -> ForDatasets:
     """If the objective does not ask for the weights, they multiply its results. LightGBM drops them."""
-    adapted = for_datasets(function)
+    adapted = _for_datasets(function, *_weight_arguments(function))
     if as_lightgbm or _weight_arguments(function) != (2, None):
         return adapted
 

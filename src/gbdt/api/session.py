@@ -90,7 +90,7 @@ class Session:
             raise TypeError(f"a validation set must be a gbdt.Dataset, not {type(dataset).__name__}")
         try:
             dataset._notice_changes()
-            check_offsets(self.train_set, dataset)
+            check_offsets(self.train_set.init_score is not None, dataset)
             targets, matrix = dataset._targets(self.params), dataset._matrix(self.train.schema)
         except ValueError as error:
             raise ValueError(f"validation set {name!r}: {error}") from None

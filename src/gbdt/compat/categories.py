@@ -1,5 +1,6 @@
 """When two values are the same category, and which of a model's categories a new value is."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -10,14 +11,16 @@ import numpy as np
 from gbdt.arrays import Array
 from gbdt.compat.columns import Level
 
-INVISIBLE = "\u200b\ufeff"  # spaces of no width, which `strip` leaves
+INVISIBLE = "\u200b\u200e\u200f\ufeff"  # marks of no width, which `strip` leaves
+ON_THE_LINE = re.compile("[^²³¹¼-¾\u2070-\u209f\u2150-\u215f]+")  # NFKC would make 10² the same as 102
 
 
 def tidy(level: Level) -> Level:
-    """Without surrounding spaces, and in one Unicode form."""
+    """Without surrounding spaces, and in one Unicode form: accents composed, and wide letters and spaces plain."""
     if not isinstance(level, str):
         return level
-    return unicodedata.normalize("NFC", level.strip().strip(INVISIBLE).strip())
+    text = level.strip().strip(INVISIBLE).strip()
+    return text if text.isascii() else ON_THE_LINE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
 
 
 def caseless(level: Level) -> Level:

@@ -3,6 +3,8 @@
 The nearest spelling would mislead: that of the metric `f1` is `l1`.
 """
 
+import re
+
 WEIGH = "give the Dataset a weight for each row, or give GBDTClassifier a class_weight"
 OWN_METRIC = "write it as a function, and pass that as feval (eval_metric in an estimator's fit)"
 OWN_OBJECTIVE = "pass a function that returns its gradients and Hessians as the objective"
@@ -17,6 +19,11 @@ ADVICE = {
         "class_weight": WEIGH,
         "sample_weight": "give it to the Dataset as weight, or to an estimator's fit",
         "eval_metric scoring": "use metric",
+        "max_samples bootstrap": "use bagging_fraction, the share of the rows for each tree",
+        "feature_types": "use categorical_feature",
+        "ccp_alpha": "trees are not pruned afterwards, but min_gain_to_split stops weak splits",
+        "predictor validate_parameters oob_score": "leave it out",
+        "feature_weights multi_strategy max_cached_hist_node": "it has no equivalent here",
         "booster": "use boosting",
         "base_score base_margin init": "give the Dataset an init_score, or set boost_from_average",
         "colsample_bylevel max_features": "use feature_fraction_bynode, the share of the features for each node",
@@ -59,22 +66,24 @@ ADVICE = {
         "mlogloss": "use 'multi_logloss'",
         "error accuracy": "use 'binary_error' or 'multi_error', the share of wrong answers",
         "merror": "use 'multi_error'",
-        "roc_auc": "use 'auc'",
-        "aucpr": "use 'average_precision'",
+        "roc_auc roc_auc_ovr roc_auc_ovo": "use 'auc'",
+        "aucpr pr_auc": "use 'average_precision'",
         "neg_mean_squared_error squared_error": "use 'l2'",
         "neg_root_mean_squared_error": "use 'rmse'",
         "neg_mean_absolute_error absolute_error": "use 'l1'",
         "neg_mean_absolute_percentage_error": "use 'mape'",
+        "mphe": "use 'huber'",
         "poisson-nloglik": "use 'poisson'",
         "gamma-nloglik": "use 'gamma'",
         "tweedie-nloglik": "use 'tweedie'",
         "r2": f"use 'l2', which ranks models in the same order, or {OWN_METRIC}",
-        "f1 f1_score f1_macro f1_micro f1_weighted precision recall balanced_accuracy rmsle": OWN_METRIC,
+        "f1 f2 fbeta precision recall jaccard balanced_accuracy matthews_corrcoef max_error rmsle": OWN_METRIC,
     },
 }
 
 
 def refuse_foreign(kind: str, word: str) -> None:
+    stem = re.sub(r"_(score|macro|micro|weighted|samples)$|@.*", "", word) if kind == "metric" else word
     for names, advice in ADVICE.get(kind, {}).items():
-        if word in names.split():
+        if stem in names.split():
             raise ValueError(f"the {kind} {word!r} is XGBoost's or scikit-learn's: {advice}")

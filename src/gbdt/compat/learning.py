@@ -11,7 +11,8 @@ import numpy as np
 from gbdt.alerts import warn
 from gbdt.compat.categories import caseless, grouped, in_order, merged, tidy
 from gbdt.compat.columns import Column, Level
-from gbdt.compat.quantities import parse_times, refuse_quantities
+from gbdt.compat.iso import are_seasons, parse_times
+from gbdt.compat.quantities import refuse_quantities
 from gbdt.compat.schema import Schema, is_numbered, refuse_repeats
 from gbdt.compat.tables import Table, is_sparse
 from gbdt.limits import MAX_CATEGORY_CODE, check_limit
@@ -30,7 +31,7 @@ def learn_schema(
         column, name = _as_meant(table.column(f)), schema.names[f]
         if column.kind == "text" and f not in declared:
             times = parse_times(column.levels)
-            if times and not np.isnan(times[1]).all():
+            if times and not np.isnan(times[1]).all() and not are_seasons(column.levels):
                 schema.times[f] = times[0]
                 continue
             refuse_quantities(name, column.levels)
@@ -70,6 +71,10 @@ def extended(schema: Schema, table: Table) -> Schema:
     result = replace(schema, levels=levels, codes={})
     for f, codes in schema.codes.items():
         column = table.column(order[f])
+        if f in schema.levels:
+            used = map(result.lookup(f, levels[f]).code, column.coded().used_levels())
+            result.codes[f] = sorted({*codes, *(int(code) for code in used if code == code)})
+            continue
         column = Column("number", schema.as_numbers(f, column)) if column.kind != "number" else column
         _keep_codes(result, f, sorted({*codes, *_whole_numbers(schema.names[f], column, table)}))
     return result
@@ -123,7 +128,7 @@ def _keep_codes(schema: Schema, feature: int, found: list[int]) -> None:
     """A tree can hold only small codes from 0. Those stay as they are, and any others get the next ones."""
     own = [code for code in found if 0 <= code <= MAX_CATEGORY_CODE]
     others: list[Level] = [code for code in found if not 0 <= code <= MAX_CATEGORY_CODE]
+    first_free = max(own, default=0) + 1
+    schema.codes[feature] = [*own, *range(first_free, first_free + len(others))]
     if others:
-        schema.levels[feature] = [*range(max(own, default=0) + 1), *others]
-    else:
-        schema.codes[feature] = own
+        schema.levels[feature] = [*range(first_free), *others]

@@ -42,12 +42,12 @@ UNSUPPORTED: dict[str, Any] = {
     "monotone_constraints_method/monotone_constraining_method/mc_method": "basic",
     "monotone_penalty/monotone_splits_penalty/ms_penalty/mc_penalty": 0.0,
     "interaction_constraints": "",
-    "feature_contri/feature_contrib/fc/fp/feature_penalty": "",
+    "feature_contri/feature_contrib/fc/fp/feature_penalty": [1],
     "forcedsplits_filename/fs/forced_splits_filename/forced_splits_file/forced_splits": "",
     "forcedbins_filename": "",
     "cegb_penalty_split": 0.0,
-    "cegb_penalty_feature_lazy": "",
-    "cegb_penalty_feature_coupled": "",
+    "cegb_penalty_feature_lazy": [0],
+    "cegb_penalty_feature_coupled": [0],
     "num_machines/num_machine": 1,
     "machines/workers/nodes": "",
     "machine_list_filename/machine_list_file/machine_list/mlist": "",
@@ -122,6 +122,8 @@ def canonical(given: Mapping[str, Any] | None) -> dict[str, Any]:
 def is_off(key: str, raw: Any) -> bool:
     if OFF[key] == -1:  # a period, where 0 or less means never
         return _scalar(int, key, raw) <= 0
+    if isinstance(OFF[key], list):  # a factor or a cost for each feature
+        return all(_scalar(float, key, item) in OFF[key] for item in _items(raw))
     return not _items(raw) if OFF[key] == "" else _scalar(type(OFF[key]), key, raw) == OFF[key]
 
 

@@ -165,13 +165,12 @@ def _check_schema(schema: Schema, n_features: int) -> None:
     features = [*schema.categorical, *schema.levels, *schema.times, *schema.codes]
     _check(all(type(f) is int and 0 <= f < n_features for f in features), "a feature index is out of range")
     _check(all(kind in ("date", "time", "duration") for kind in schema.times.values()), "a column's kind is invalid")
-    for codes in schema.codes.values():
-        _check(
-            all(type(code) is int and 0 <= code <= MAX_CATEGORY_CODE for code in codes), "a category code is invalid"
-        )
     for levels in [*schema.levels.values(), *(schema.lightgbm_levels or [])]:
         sound = isinstance(levels, list) and all(isinstance(level, str | int | float) for level in levels)
         _check(sound, "a list of categories is invalid")
+    for f, codes in schema.codes.items():
+        end = len(schema.levels[f]) if f in schema.levels else MAX_CATEGORY_CODE + 1
+        _check(all(type(code) is int and 0 <= code < end for code in codes), "a category code is invalid")
 
 
 def _tree(block: str, index: int, n_features: int) -> Tree:

@@ -18,8 +18,8 @@ from gbdt.alerts import warn
 from gbdt.arrays import Array
 from gbdt.compat.categories import ExactLevels, Levels, SeenCodes
 from gbdt.compat.columns import Column, Level, library, parse_numbers
+from gbdt.compat.iso import parse_times
 from gbdt.compat.parameters import unknown
-from gbdt.compat.quantities import parse_times
 from gbdt.compat.tables import Matrix, Table, as_matrix, is_sparse, read_table
 
 
@@ -30,7 +30,7 @@ class Schema:
     categorical: list[int] = field(default_factory=list)
     levels: dict[int, list[Level]] = field(default_factory=dict)  # the value behind each code
     times: dict[int, str] = field(default_factory=dict)  # "date", "time" (of day) or "duration"
-    codes: dict[int, list[int]] = field(default_factory=dict)  # those seen, where a feature's values are its codes
+    codes: dict[int, list[int]] = field(default_factory=dict)  # those seen, for categories given as small numbers
     # Set for a model that LightGBM wrote: the levels of its frame's category columns, in their order.
     lightgbm_levels: list[list[Level]] | None = None
 
@@ -181,7 +181,7 @@ class Schema:
 
     def _whole_codes(self, matrix: Matrix) -> Matrix:
         """2.5 is no category that was seen, so it is missing. LightGBM's own models read it as 2."""
-        features = [f for f in self.categorical if f not in self.levels]
+        features = [f for f in self.categorical if f not in self.levels or f in self.codes]
         if self.lightgbm_levels is not None or not features:
             return matrix
         values = matrix[:, features]
@@ -192,7 +192,7 @@ class Schema:
         if self.codes:
             recorded = values if list(self.codes) == features else matrix[:, list(self.codes)]
             for f in compress(self.codes, self._seen.mostly_unseen(recorded)):
-                self._warn_of_unseen(f, self.codes[f])
+                self._warn_of_unseen(f, self.levels.get(f))
         if (wrong := _fractional(values)).any():
             matrix = matrix.copy()
             matrix[:, features] = np.where(wrong, np.nan, values)
@@ -202,11 +202,13 @@ class Schema:
     def _seen(self) -> SeenCodes:
         return SeenCodes(list(self.codes.values()))
 
-    def _warn_of_unseen(self, feature: int, known: Sequence[Level]) -> None:
+    def _warn_of_unseen(self, feature: int, levels: list[Level] | None) -> None:
         """The text is the same for every batch, so that Python shows it once."""
+        codes = self.codes.get(feature, range(len(levels or ())))[:3]
+        known = [levels[code] for code in codes] if levels else codes
         warn(
             f"most values of column {self.names[feature]!r} were not seen in training, so they count as missing. "
-            f"The model knows values such as {list(known[:3])}"
+            f"The model knows values such as {known}"
         )
 
 

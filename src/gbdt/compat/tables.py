@@ -3,7 +3,7 @@
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -65,6 +65,8 @@ def read_table(data: Any) -> Table:
         raise TypeError("data is a lazy frame: call .collect() on it first")
     if not source and not isinstance(data, np.ndarray) and any(hasattr(data, sign) for sign in SIGNS_OF_A_FRAME):
         return _other_frame(data)
+    if isinstance(data, list | tuple) and data and _cells_by_name(data[0]):
+        return _named_rows(data)
     if not hasattr(data, "shape"):
         data = as_array(data, "data")
     if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
@@ -126,6 +128,24 @@ def _other_frame(frame: Any) -> Table:
             f"cannot match the columns of a {type(frame).__name__} by name: convert it to a pandas or polars frame, "
             "or to an Arrow table"
         )
+    return read_table(cells)._replace(names=[str(name) for name in names])
+
+
+def _cells_by_name(row: Any) -> dict[Any, Any]:
+    """Empty for a row without names. pandas calls a named tuple's field `_1` where it could not keep a name."""
+    if isinstance(row, tuple):
+        fields = getattr(row, "_fields", ())
+        return {} if any(name.startswith("_") for name in fields) else dict(zip(fields, row))
+    return dict(row.items()) if hasattr(row, "items") else {}
+
+
+def _named_rows(rows: Sequence[Any]) -> Table:
+    names = list(_cells_by_name(rows[0]))
+    cells = np.empty((len(rows), len(names)), object)
+    for index, row in enumerate(map(_cells_by_name, rows)):
+        if row.keys() != set(names):
+            raise ValueError(f"row {index} has the columns {list(row)[:10]}, but row 0 has {names[:10]}")
+        cells[index] = [row[name] for name in names]
     return read_table(cells)._replace(names=[str(name) for name in names])
 
 

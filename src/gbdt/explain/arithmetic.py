@@ -8,7 +8,7 @@ import numpy as np
 from gbdt.explain.context import Context, OwnGain
 from gbdt.explain.render.document import Block, Lines, Picture, PictureView, Title
 from gbdt.explain.render.scene import BLUE, GREEN, RED, Dots, Line, Panel, Scene
-from gbdt.explain.words import exact
+from gbdt.explain.words import count_of, exact
 from gbdt.params import Params
 from gbdt.split import Node, Sums, leaf_score, leaf_value, soft_threshold
 from gbdt.techniques.constraints import Constrained, capped_value, score_at, smoothed_value
@@ -64,7 +64,7 @@ class Arithmetic(PictureView):
         blocks: list[Block] = [
             Title(f"{self.title}: the arithmetic"),
             *self.remarks,
-            f"Summed over its {node.count:,} rows, the gradients give G = {exact(node.G)} and "
+            f"Summed over its {count_of(node.count, 'row')}, the gradients give G = {exact(node.G)} and "
             f"the Hessians H = {exact(node.H)}.",
             Lines(self.value_lines()),
             Picture(self.draw, "The change in loss for each value of the leaf: a parabola, lowest at w*"),
