@@ -1,6 +1,7 @@
 """One stage of training: drives the core's `Ensemble`, and keeps a `Model` and the validation sets in step with it."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from gbdt.api.evaluation import Evaluator, Feval, check_offsets
 from gbdt.arrays import Array
 from gbdt.booster import Ensemble, Round
 from gbdt.callback import Result
+from gbdt.compat.labels import Targets
 from gbdt.compat.learning import extended, warn_of_case
 from gbdt.compat.model import Model, Stage, link, objective_text
 from gbdt.compat.parameters import parse_params
 from gbdt.compat.schema import Schema
 from gbdt.engine import Engine
-from gbdt.fast.choice import has_failed, with_fallback
+from gbdt.fast.choice import has_failed, note_failure, with_fallback
 from gbdt.params import Params
 from gbdt.prepare import BINNING_PARAMS, encode_table
 from gbdt.techniques.dart import Dart
@@ -96,10 +98,14 @@ class Session:
             raise ValueError(f"validation set {name!r}: {error}") from None
         if has_failed():
             self.reconsider_engine()
-        start = np.zeros(self.params.num_class) if self.model.trees else self.start
-        scores = assembly.scores_of(self.model.trees, start, lambda: matrix, targets, self.params)
+        scores = self.scores_of(dataset, targets)
         engine = assembly.make_engine(encode_table(matrix, self.train.binned.data.bins, self.threads), self.threads)
         self.watched.append(Watched(Evaluator(name, dataset, targets, self.params), engine, scores))
+
+    def scores_of(self, dataset: Dataset, targets: Targets) -> Array:
+        start = np.zeros(self.params.num_class) if self.model.trees else self.start
+        matrix = partial(dataset._matrix, self.train.schema)
+        return assembly.scores_of(self.model.trees, start, matrix, targets, self.params)
 
     def change(self, changes: dict[str, Any]) -> None:
         """New parameters, from the next round on."""
@@ -140,7 +146,9 @@ class Session:
         if self.params.engine != "numpy" and (not self.threads or has_failed()):
             self.reconsider_engine()
         index = ensemble.round_index
-        saved = [user.scores.copy() for user in self.scored] if self.threads and self.params.engine == "auto" else []
+        may_fall_back = self.threads and self.params.engine == "auto"
+        # Other scores can be added up again, but the last bits of DART's depend on each reweighting.
+        saved = [user.scores.copy() for user in self.scored if may_fall_back and isinstance(ensemble.scheme, Dart)]
         try:
             done = ensemble.boost()
             for watched in self.watched:
@@ -148,13 +156,20 @@ class Session:
                     for scores, tree in zip(watched.scores, ensemble.scheme.trees[i]):
                         watched.engine.add_tree(scores, tree, change)
             return done
-        except Exception:
-            for user, scores in zip(self.scored, saved):
-                user.scores = scores
-            if saved and ensemble.round_index > index:
-                ensemble.scheme.undo()
-                ensemble.round_index = index
+        except Exception as error:
+            if may_fall_back and note_failure(error):
+                self.restore(index, saved)
             raise
+
+    def restore(self, round_index: int, saved: list[Array]) -> None:
+        """Undo a round that failed part of the way through."""
+        if self.ensemble.round_index > round_index:
+            self.ensemble.scheme.undo()
+            self.ensemble.round_index = round_index
+        sets = [(self.train_set, self.train.targets)]
+        sets += [(watched.evaluator.dataset, watched.evaluator.targets) for watched in self.watched]
+        for user, scores in zip(self.scored, saved or [self.scores_of(*each) for each in sets]):
+            user.scores = scores
 
     def reconsider_engine(self) -> None:
         """`auto` moves to Numba if a run turns out long, and back if Numba fails. The model cannot tell."""

@@ -19,8 +19,10 @@ def tidy(level: Level) -> Level:
     """Without surrounding spaces, and in one Unicode form: accents composed, and wide letters and spaces plain."""
     if not isinstance(level, str):
         return level
+    if level.isascii():
+        return level.strip()
     text = level.strip().strip(INVISIBLE).strip()
-    return text if text.isascii() else ON_THE_LINE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return ON_THE_LINE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
 
 
 def caseless(level: Level) -> Level:
@@ -98,14 +100,15 @@ class SeenCodes:
 
     def __init__(self, codes: Sequence[Sequence[int]]) -> None:
         self.ends = np.array([max(each, default=0) + 1 for each in codes], np.intp)
-        self.starts = (self.ends + 2).cumsum() - self.ends - 1  # with a spare place at either end of each feature
-        self.is_unseen = np.ones((self.ends + 2).sum(), np.bool_)
+        # Each feature has a place for missing values at -2, and one for all that lie below 0 or from its end on.
+        self.starts = (self.ends + 3).cumsum() - self.ends - 1
+        self.votes = np.ones((self.ends + 3).sum(), np.int8)  # 1 for unseen, -1 for seen, 0 for missing
+        self.votes[self.starts - 2] = 0
         for start, each in zip(self.starts, codes):
-            self.is_unseen[start + np.array(each, np.intp)] = False
+            self.votes[start + np.array(each, np.intp)] = -1
 
     def mostly_unseen(self, values: Array) -> Array:
         """For each column of `values`, (rows, features): are most of those that are not missing unseen?"""
-        places = self.starts + np.fmax(np.fmin(values, self.ends), -1).astype(np.intp)
-        missing = np.count_nonzero(values != values, axis=0)
-        unseen = np.count_nonzero(self.is_unseen[places], axis=0) - missing
-        return 2 * unseen > len(values) - missing
+        sample = values[:: 1 + len(values) // 20_000]
+        places = np.fmax(np.maximum(np.minimum(sample, self.ends), -1), -2).astype(np.intp)
+        return np.add.reduce(self.votes.take(self.starts + places), dtype=np.intp) > 0

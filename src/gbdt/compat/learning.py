@@ -83,7 +83,7 @@ def extended(schema: Schema, table: Table) -> Schema:
 def warn_of_case(schema: Schema) -> None:
     for f, levels in schema.levels.items():
         for twins in grouped(levels, caseless).values():
-            if len(set(map(tidy, twins))) > 1:
+            if len(twins) > 1 and len(set(map(tidy, twins))) > 1:
                 warn(
                     f"column {schema.names[f]!r} has categories that differ only in case, such as {twins[0]!r} and "
                     f"{twins[-1]!r}. They are kept apart: if they are one, give them one spelling"

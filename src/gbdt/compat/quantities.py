@@ -14,6 +14,7 @@ from gbdt.compat.iso import is_iso
 
 MANY = 20  # more distinct values than this are no list of choices
 FEW_UNITS = 12  # with more different words than this, the words are parts of codes
+SAMPLE = 1000  # distinct values that are enough to clear a column
 LONGEST = 60  # characters in a quantity; the limit also bounds the time that a pattern takes
 NO_VALUE = re.compile(r"\W*|#?n/?a|nan|nat|null|none|unknown|missing")
 
@@ -92,9 +93,18 @@ TO_TIMES = "pandas.to_datetime(format=...), which reads them as you say, or pand
 
 def refuse_quantities(name: str, levels: Sequence[Level]) -> None:
     """Raise an error if most of a text column's distinct values are numbers, or dates or times."""
-    texts = {level: _plain(level) for level in levels if isinstance(level, str)}
+    texts = [level for level in levels if isinstance(level, str)]
     if len(texts) < len(levels):
-        _refuse(name, "numbers", [level for level in levels if level not in texts], list(texts), TO_NUMBERS)
+        _refuse(name, "numbers", [level for level in levels if not isinstance(level, str)], texts, TO_NUMBERS)
+    sample = texts[:: 1 + len(texts) // SAMPLE]
+    if verdict := _quantities(sample) and _quantities(texts):
+        what, found, remedy = verdict
+        _refuse(name, what, found, [text for text in set(texts) - set(found) if text.strip()], remedy)
+
+
+def _quantities(levels: list[str]) -> tuple[str, list[str], str] | None:
+    """What most of the levels are, which those are, and how to convert them."""
+    texts = {level: _plain(level) for level in levels}
     candidates = {level: text for level, text in texts.items() if len(text) <= LONGEST and re.search(r"\d", text)}
     n_values = sum(not NO_VALUE.fullmatch(text) for text in texts.values())
     for what, find, remedy in (
@@ -104,7 +114,8 @@ def refuse_quantities(name: str, levels: Sequence[Level]) -> None:
     ):
         found = find(candidates)
         if 2 * len(found) > n_values:
-            _refuse(name, what, found, [level for level in texts.keys() - set(found) if level.strip()], remedy)
+            return what, found, remedy
+    return None
 
 
 def _plain(text: str) -> str:
