@@ -117,7 +117,8 @@ def test_an_unseen_category_is_missing():
         1,
         learning_rate=1,
     )
-    assert_allclose(model.predict(pd.DataFrame({"species": ["alder", "yew", None, "birch"]})), [7, 7, 7, 10])
+    with pytest.warns(UserWarning, match="most values of column 'species'"):
+        assert_allclose(model.predict(pd.DataFrame({"species": ["alder", "yew", None, "birch"]})), [7, 7, 7, 10])
     assert_allclose(model.predict(pd.DataFrame({"species": [np.nan]})), [7])
 
 
