@@ -53,13 +53,13 @@ class TakesKeywords(BaseEstimator):
 
 def stores_arguments[**Arguments](declaration: Callable[Arguments, None]) -> Callable[Arguments, None]:
     """Makes a constructor from its signature. Unlike a plain one, it can tell what was given from a default."""
-    defaults = declaration.__kwdefaults__ or {}
 
     @wraps(declaration)
     def constructor(self: TakesKeywords, /, **given: Any) -> None:
         self._keywords = []
         self._preset = given.keys() - self._passed
-        stored = {name: getattr(self, name, default) for name, default in defaults.items()}  # a subclass may be first
+        # A subclass may have stored some already.
+        stored = {name: getattr(self, name, default) for name, default in self._defaults.items()}
         self._assign(stored | given)
 
     return constructor  # type: ignore[return-value]

@@ -102,8 +102,9 @@ def _for_datasets(function: Callable[..., Any], n_required: int, keyword: str | 
 
 def objective_for_datasets(function: Callable[..., Any], as_lightgbm: bool) -> ForDatasets:
     """If the objective does not ask for the weights, they multiply its results. LightGBM drops them."""
-    adapted = _for_datasets(function, *_weight_arguments(function))
-    if as_lightgbm or _weight_arguments(function) != (2, None):
+    n_required, keyword = _weight_arguments(function)
+    adapted = _for_datasets(function, n_required, keyword)
+    if as_lightgbm or n_required > 2 or keyword:
         return adapted
 
     def weighted(scores: Array, data: Dataset) -> Any:

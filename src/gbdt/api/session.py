@@ -1,5 +1,6 @@
 """One stage of training: drives the core's `Ensemble`, and keeps a `Model` and the validation sets in step with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,6 +18,7 @@ from gbdt.compat.learning import extended, warn_of_case
 from gbdt.compat.model import Model, Stage, link, objective_text
 from gbdt.compat.parameters import parse_params
 from gbdt.compat.schema import Schema
+from gbdt.compat.tables import Matrix
 from gbdt.engine import Engine
 from gbdt.fast.choice import has_failed, note_failure, with_fallback
 from gbdt.params import Params
@@ -98,13 +100,12 @@ class Session:
             raise ValueError(f"validation set {name!r}: {error}") from None
         if has_failed():
             self.reconsider_engine()
-        scores = self.scores_of(dataset, targets)
+        scores = self.scores_of(lambda: matrix, targets)
         engine = assembly.make_engine(encode_table(matrix, self.train.binned.data.bins, self.threads), self.threads)
         self.watched.append(Watched(Evaluator(name, dataset, targets, self.params), engine, scores))
 
-    def scores_of(self, dataset: Dataset, targets: Targets) -> Array:
+    def scores_of(self, matrix: Callable[[], Matrix], targets: Targets) -> Array:
         start = np.zeros(self.params.num_class) if self.model.trees else self.start
-        matrix = partial(dataset._matrix, self.train.schema)
         return assembly.scores_of(self.model.trees, start, matrix, targets, self.params)
 
     def change(self, changes: dict[str, Any]) -> None:
@@ -166,8 +167,9 @@ class Session:
         if self.ensemble.round_index > round_index:
             self.ensemble.scheme.undo()
             self.ensemble.round_index = round_index
-        sets = [(self.train_set, self.train.targets)]
-        sets += [(watched.evaluator.dataset, watched.evaluator.targets) for watched in self.watched]
+        sets = [(self.train.matrix, self.train.targets)]
+        for watched in self.watched:
+            sets.append((partial(watched.evaluator.dataset._matrix, self.train.schema), watched.evaluator.targets))
         for user, scores in zip(self.scored, saved or [self.scores_of(*each) for each in sets]):
             user.scores = scores
 

@@ -49,6 +49,12 @@ def in_order(levels: Iterable[Level]) -> list[Level]:
     return sorted(merged(levels), key=lambda level: (isinstance(level, str), tidy(level)))
 
 
+def case_twins(levels: Iterable[Level]) -> list[Level]:
+    """The first group of categories that differ only in case; empty if there is none."""
+    groups = grouped(levels, caseless).values()
+    return next((twins for twins in groups if len(twins) > 1 and len(set(map(tidy, twins))) > 1), [])
+
+
 class Levels:
     """A feature's known categories. A value's code is its place among them."""
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gbdt.alerts import warn
-from gbdt.compat.categories import caseless, grouped, in_order, merged, tidy
+from gbdt.compat.categories import in_order, merged
 from gbdt.compat.columns import Column, Level
 from gbdt.compat.iso import are_seasons, parse_times
 from gbdt.compat.quantities import refuse_quantities
@@ -81,14 +81,11 @@ def extended(schema: Schema, table: Table) -> Schema:
 
 
 def warn_of_case(schema: Schema) -> None:
-    for f, levels in schema.levels.items():
-        for twins in grouped(levels, caseless).values():
-            if len(twins) > 1 and len(set(map(tidy, twins))) > 1:
-                warn(
-                    f"column {schema.names[f]!r} has categories that differ only in case, such as {twins[0]!r} and "
-                    f"{twins[-1]!r}. They are kept apart: if they are one, give them one spelling"
-                )
-                break
+    for f, twins in schema.case_twins.items():
+        warn(
+            f"column {schema.names[f]!r} has categories that differ only in case, such as {twins[0]!r} and "
+            f"{twins[-1]!r}. They are kept apart: if they are one, give them one spelling"
+        )
 
 
 def _named(table: Table, names: Sequence[Any] | None) -> Schema:

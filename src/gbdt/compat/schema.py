@@ -16,7 +16,7 @@ import numpy as np
 
 from gbdt.alerts import warn
 from gbdt.arrays import Array
-from gbdt.compat.categories import ExactLevels, Levels, SeenCodes
+from gbdt.compat.categories import ExactLevels, Levels, SeenCodes, case_twins
 from gbdt.compat.columns import Column, Level, library, parse_numbers
 from gbdt.compat.iso import parse_times
 from gbdt.compat.parameters import unknown
@@ -56,6 +56,11 @@ class Schema:
     def is_plain(self) -> bool:
         """Can a float array be used as it is?"""
         return self.lightgbm_levels is not None or not (self.categorical or self.levels or self.times)
+
+    @cached_property
+    def case_twins(self) -> dict[int, list[Level]]:
+        """Kept, because the folds of a cross-validation share one schema."""
+        return {f: twins for f, levels in self.levels.items() if (twins := case_twins(levels))}
 
     def convert(self, data: Any) -> Matrix:
         if type(data) is np.ndarray and self.is_plain and data.shape[1:] == (len(self.names),):  # noqa: SIM102

@@ -52,7 +52,7 @@ class Arithmetic(PictureView):
 
     @property
     def is_clipped(self) -> bool:
-        return self.context.clips and self.value != self.node.value
+        return self.context.is_clipped(self.node, self.value)
 
     @property
     def params(self) -> Params:

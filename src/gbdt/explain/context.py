@@ -84,10 +84,9 @@ class Context:
     def resolution(self) -> float:
         return self.grower.finder.criterion.resolution
 
-    @property
-    def clips(self) -> bool:
-        """Is the objective's last word on a leaf `max_step`, rather than a renewal?"""
-        return assembly.is_log_scale(self.params.objective)
+    def is_clipped(self, node: Node, value: float) -> bool:
+        """Does `value` differ from the grower's because of `max_step`, rather than a renewal?"""
+        return value != node.value and assembly.is_log_scale(self.params.objective)
 
     def regrow(self, **changes: Any) -> Grower:
         """A new grower for the same tree, on NumPy, with some parameters changed."""

@@ -58,7 +58,7 @@ class NodeView(View):
     @property
     def clipped(self) -> bool:
         """Did `max_step` cut this leaf's value short?"""
-        return self.value != self._node.value and self._context.clips
+        return self._context.is_clipped(self._node, self.value)
 
     @property
     def output(self) -> float:
