@@ -12,11 +12,13 @@ params = {"min_data_in_leaf": 1, "min_data_in_bin": 1, "lambda_l2": 1, "learning
 assert np.allclose(gbdt.train(params, gbdt.Dataset(X, y), 1).predict(X), np.array([5, 5, 7, 7]) / 3)
 
 X, y, _ = gbdt.datasets.flights()
-X, y = np.tile(X, 4), np.tile(y, 4)  # enough rows for joint codes and leaf masks
+X = np.tile(X, 4)
+y = np.tile(y, 4)  # enough rows for joint codes and leaf masks
 data = gbdt.Dataset(X, y)
 for extra in {}, {"boosting": "dart", "data_sample_strategy": "goss", "learning_rate": 0.5}, {"mimic_lightgbm": True}:
     model = gbdt.train({"objective": "binary", **extra}, data, 6, [data])
-    loaded, predictions = gbdt.Booster(model_str=model.model_to_string()), model.predict(X)
+    loaded = gbdt.Booster(model_str=model.model_to_string())
+    predictions = model.predict(X)
     assert np.isclose(-np.log(abs(1 - y - predictions)).mean(), model.best_score["training"]["binary_logloss"])
     assert np.array_equal(loaded.predict(X[:9]), predictions[:9])
     assert np.allclose(model.predict(X[:9], pred_contrib=True).sum(axis=1), model.predict(X[:9], raw_score=True))

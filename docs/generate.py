@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import gbdt
-from gbdt.compat.parameters import HARMLESS, SPELLINGS, UNSUPPORTED, UNSUPPORTED_CHOICES
+from gbdt.compat.parameters import HARMLESS, SPELLINGS, UNSUPPORTED, UNSUPPORTED_CHOICES, choices
 
 
 def code(names):
@@ -20,7 +20,8 @@ def parameters():
         if each.name in headings:
             lines += ["", f"## {headings[each.name]}", "", "| Name | Default | Allowed | Meaning | Aliases |"]
             lines.append("|---" * 5 + "|")
-        allowed, spellings = each.metadata["allowed"], SPELLINGS.get(each.name, {})
+        allowed = choices(each.name) if each.name == "objective" else each.metadata["allowed"]
+        spellings = SPELLINGS.get(each.name, {})
         if isinstance(allowed, tuple):
             allowed = ", ".join(
                 f"`{v}`" + (f" ({code(spellings[v].split())})" if v in spellings else "") for v in allowed

@@ -19,9 +19,10 @@ X, y = gbdt.datasets.four_rows()
 for lambda_l2, learning_rate in (0, 1), (1, 0.5):
     params = gbdt.Params(lambda_l2=lambda_l2, learning_rate=learning_rate, min_data_in_leaf=1, min_data_in_bin=1)
     ensemble = Ensemble(Engine(bin_data(X, params)), y, SquaredError(), params)
-    before = ensemble.scores[0].copy()
+    before = ensemble.predict(X)
     (grower,) = ensemble.boost().growers
-    after, gain = ensemble.scores[0], grower.root.split.gain
+    after = ensemble.predict(X)
+    gain = grower.root.split.gain
 
     print(f"lambda = {lambda_l2}, learning rate {learning_rate}")
     print(f"  leaves {show(*(leaf.value for leaf in grower.leaves))}")

@@ -1,11 +1,12 @@
-"""From labels to a histogram, and the sums on each side of a threshold."""
+"""From labels to a histogram, and from its running totals to every candidate's gain."""
 
 import numpy as np
 
 import gbdt
 from gbdt.binning import bin_data
-from gbdt.histogram import build_histogram, exact_pairs
+from gbdt.histogram import Sums, build_histogram
 from gbdt.objectives import SquaredError
+from gbdt.split import gain
 
 X, y = gbdt.datasets.four_rows()
 (start,) = SquaredError().start_score(y)
@@ -15,11 +16,15 @@ print(f"g = {g}")
 print(f"h = {h}")
 
 data = bin_data(X, gbdt.Params(min_data_in_bin=1))
-histogram = build_histogram(data, exact_pairs(g, h), rows=np.arange(4))
+histogram = build_histogram(data.codes, g, h, n_bins=4)  # three arrays of (features, bins)
 print("bin   G  H  rows")
-for b in range(data.bins[0].size):
-    print(f"{b:3} {histogram.G[b]:3g} {histogram.H[b]:2g} {histogram.count[b]:5}")
+for bin in range(4):
+    G, H, count = histogram.item(0, bin)
+    print(f"{bin:3} {G:3g} {H:2g} {count:5}")
 
-left, right = histogram[:2], histogram[2:]
-print(f"at {data.bins[0].edges[1]}: G_L = {left.G.sum():g}, H_L = {left.H.sum():g}, ", end="")
-print(f"G_R = {right.G.sum():g}, H_R = {right.H.sum():g}")
+total = Sums(g.sum(), h.sum(), 4)
+for bin, edge in enumerate(data.bins[0].edges):
+    left = histogram.cumsum().item(0, bin)
+    right = total - left
+    print(f"at {edge}: G_L = {left.G:g}, H_L = {left.H:g}, G_R = {right.G:g}, H_R = {right.H:g}", end="")
+    print(f", gain {gain(left, right):.4g}")

@@ -4,19 +4,23 @@ import numpy as np
 
 import gbdt
 from gbdt.binning import Bins, bin_data
-from gbdt.engine import Engine
-from gbdt.grower import Grower
-from gbdt.histogram import build_histogram, exact_pairs
+from gbdt.histogram import Sums, build_histogram
 from gbdt.objectives import SquaredError
+from gbdt.split import best_split
 
 X, y = gbdt.datasets.four_rows()
 g, h = SquaredError().gradients(np.full(4, y.mean()), y)
 params = gbdt.Params(min_data_in_leaf=1, min_data_in_bin=1)
-data, pairs = bin_data(X, params), exact_pairs(g, h)
+data = bin_data(X, params)
 
-parent, left = build_histogram(data, pairs, np.arange(4)), build_histogram(data, pairs, np.arange(2))
-print(f"H = {parent.H} minus {left.H} is {(parent - left).H}")
+parent = build_histogram(data.codes, g, h, n_bins=4)
+left = build_histogram(data.codes[:2], g[:2], h[:2], n_bins=4)
+right = parent - left
+print(f"H = {parent.H[0]} minus {left.H[0]} is {right.H[0]}")
 
-for name, bins in ("one bin each", data.bins), ("x = 2 and 3 merged", [Bins(np.array([1.5, 3.5]))]):
-    split = Grower(Engine(bin_data(X, bins=bins)), g, h, params).root.split
-    print(f"{name}: candidates {bins[0].edges}, best {split.threshold} with gain {split.gain:.4g}")
+total = Sums(g.sum(), h.sum(), 4)
+for name, bins in ("one bin each", data.bins[0]), ("x = 2 and 3 merged", Bins(np.array([1.5, 3.5]))):
+    binned = bin_data(X, bins=[bins])
+    histogram = build_histogram(binned.codes, g, h, binned.n_bins)  # its last bin is for NaN, and is empty
+    split = best_split(histogram, total, params)
+    print(f"{name}: candidates {bins.edges}, best {bins.threshold(split.bin)} with gain {split.gain:.4g}")

@@ -38,7 +38,8 @@ def mixed(n=1500, seed=0, objective="regression"):
     X[:, 2] = np.round(3 * X[:, 2])
     X[:, 3] *= rng.random(n) < 0.4
     X[:, 4] = np.exp(X[:, 4])
-    X[:, 5], X[:, 6] = rng.integers(0, 3, n), rng.integers(0, 40, n) ** 2 // 80
+    X[:, 5] = rng.integers(0, 3, n)
+    X[:, 6] = rng.integers(0, 40, n) ** 2 // 80
     signal = X[:, 0] + np.sin(2 * X[:, 1]) + 0.2 * X[:, 2] + X[:, 3] * (X[:, 5] == 1) + np.cos(X[:, 6] * 2)
     signal = (signal + 0.7 * rng.normal(size=n)) / 2
     for column in 1, 4, 6:
@@ -96,7 +97,8 @@ TECHNIQUES = {
 def problems(draw, max_rows=40):
     """A small table with ties, NaN and infinities, and gradients and Hessians of any magnitude."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    n, n_features = draw(st.integers(2, max_rows)), draw(st.integers(1, 3))
+    n = draw(st.integers(2, max_rows))
+    n_features = draw(st.integers(1, 3))
     pool = draw(st.lists(st.floats() | st.integers(-3, 3).map(float), min_size=2, max_size=9))
     X = rng.choice(pool + [np.nan] * draw(st.integers(0, 2)), size=(n, n_features))
     g = rng.integers(-2, 3, n).astype(float) if draw(st.booleans()) else rng.normal(size=n)

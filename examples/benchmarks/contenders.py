@@ -10,11 +10,13 @@ THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 
 
 
 def lightgbm_style(library, extra, X, y, params, rounds):
-    lib, params = __import__(library), {"verbosity": -1, "num_threads": THREADS, **params, **extra}
+    lib = __import__(library)
+    params = {"verbosity": -1, "num_threads": THREADS, **params, **extra}
     if params.pop("cv", False):
         lib.cv(params, lib.Dataset(X, y), rounds)
         return None
-    train_set, valid = lib.Dataset(X, y), params.pop("valid", None)
+    train_set = lib.Dataset(X, y)
+    valid = params.pop("valid", None)
     valid_sets = [lib.Dataset(*valid, reference=train_set)] if valid else None
     return lib.train(params, train_set, rounds, valid_sets=valid_sets).predict
 

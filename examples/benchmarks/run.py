@@ -24,7 +24,8 @@ from workloads import dense, one_hot, real, scattered, split
 
 import gbdt
 
-BINARY, REGRESSION = {"objective": "binary"}, {"objective": "regression"}
+BINARY = {"objective": "binary"}
+REGRESSION = {"objective": "regression"}
 SECTIONS = {}
 options = argparse.Namespace(quick=False, only="", skip=[])
 
@@ -45,7 +46,8 @@ def rounds():
 def race(jobs, budget=3.0):
     """{name: (best seconds, result)}. Turns go on until `budget` seconds each are spent, or nine turns."""
     jobs = {name: job for name, job in jobs.items() if name not in options.skip}
-    best, spent = {}, dict.fromkeys(jobs, 0.0)
+    best = {}
+    spent = dict.fromkeys(jobs, 0.0)
     for turn in range(9):
         for name, job in jobs.items():
             if spent[name] < budget / (1 + 5 * options.quick) or (turn == 1 and spent[name] < 4 * budget):
@@ -93,7 +95,8 @@ def training_table(cases, peers):
             X, y, X_test, y_test = split(*make())
             given = params | {"valid": (X_test, y_test)} if "valid" in params else params
             times = race({who: partial(CONTENDERS[who], X, y, given, rounds()) for who in ["numba", "numpy", *peers]})
-            ours, theirs = times["numba" if "numba" in times else "numpy"][1], times["LightGBM"][1]
+            ours = times["numba" if "numba" in times else "numpy"][1]
+            theirs = times["LightGBM"][1]
             change = (
                 f"{loss(ours, X_test, y_test, params) / loss(theirs, X_test, y_test, params) - 1:+.2%}" if ours else ""
             )
@@ -242,7 +245,8 @@ def techniques():
             {},
         ),
     ]:
-        (X, y, _, _), cells = split(*make()), []
+        X, y, _, _ = split(*make())
+        cells = []
         for who in "numba", "numpy":
             times = race(
                 {i: partial(CONTENDERS[who], X, y, BINARY | each, rounds()) for i, each in enumerate([slow, fast])}
@@ -257,9 +261,11 @@ def interfaces():
 
     row = table("Time against the plain call", "Numba", "NumPy")
     X, y, _, _ = split(*dense(size(100_000), 28))
-    frame, cells = pandas.DataFrame({f"x{j}": X[:, j] for j in range(28)}), {}
+    frame = pandas.DataFrame({f"x{j}": X[:, j] for j in range(28)})
+    cells = {}
     for engine in "numba", "numpy":
-        params, data = BINARY | {"engine": engine, "verbosity": -1}, gbdt.Dataset(X, y)
+        params = BINARY | {"engine": engine, "verbosity": -1}
+        data = gbdt.Dataset(X, y)
         model = gbdt.train(params, data, 100)
         text = model.model_to_string()
         times = race({

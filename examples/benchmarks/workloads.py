@@ -15,7 +15,8 @@ def one_hot(rows, groups, levels, seed=0):
     """A sparse table with one 1 in each group of columns."""
     from scipy import sparse
 
-    rng, rows = np.random.default_rng(seed), rows * 5 // 4
+    rng = np.random.default_rng(seed)
+    rows = rows * 5 // 4
     columns = (levels * rng.random((rows, groups)) ** 2).astype(int) + levels * np.arange(groups)
     X = sparse.csr_matrix((np.ones(columns.size), columns.ravel(), np.arange(rows + 1) * groups))
     return X, (X @ rng.normal(size=X.shape[1]) + 2 * rng.normal(size=rows) > 0).astype(float)
@@ -25,7 +26,8 @@ def scattered(rows, features, per_row, seed=0):
     """A sparse table of continuous values in which some columns are far more common, as words are."""
     from scipy import sparse
 
-    rng, rows = np.random.default_rng(seed), rows * 5 // 4
+    rng = np.random.default_rng(seed)
+    rows = rows * 5 // 4
     columns = (features * rng.random(rows * per_row) ** 3).astype(int)
     X = sparse.csr_matrix((rng.random(len(columns)), (np.arange(rows).repeat(per_row), columns)), (rows, features))
     signal = X @ rng.normal(size=features) + rng.normal(size=rows)

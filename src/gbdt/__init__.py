@@ -1,7 +1,7 @@
 """Gradient-boosted trees that you can read, question and debug, with LightGBM's API.
 
 To read the algorithm, start at `gbdt.objectives`, and go on to `binning`, `histogram`, `split`,
-`grower`, `tree` and `booster`. To question a model, call `gbdt.replay(model, train_set)`.
+`tree`, `grower` and `booster`. To question a model, call `gbdt.replay(model, train_set)`.
 """
 
 from importlib import import_module

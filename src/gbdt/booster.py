@@ -2,95 +2,114 @@
 
     F = start score + learning_rate × (tree 1 + tree 2 + ...)
 
->>> import numpy as np
 >>> from gbdt.binning import bin_data
 >>> from gbdt.objectives import SquaredError
+>>> X = np.array([[1.0], [2.0], [3.0], [4.0]])
+>>> y = np.array([1.0, 1.0, 3.0, 3.0])
 >>> params = Params(min_data_in_leaf=1, min_data_in_bin=1, learning_rate=0.5)
->>> data = bin_data(np.array([[1.0], [2.0], [3.0], [4.0]]), params)
->>> ensemble = Ensemble(Engine(data), np.array([1.0, 1.0, 3.0, 3.0]), SquaredError(), params)
+>>> ensemble = Ensemble(Engine(bin_data(X, params)), y, SquaredError(), params)
 >>> for _ in range(2):
 ...     _ = ensemble.boost()
-...     print(ensemble.scores[0])
+...     print(ensemble.predict(X))
 [1.5 1.5 2.5 2.5]
 [1.25 1.25 2.75 2.75]
 
-The loop never asks which options are on. Sampling, DART, level-wise growth and the rest replace
-one of the objects in `Slots`, the objective or the scheme; `gbdt.assembly` chooses them.
+Read `Ensemble.boost` first. It never asks which options are on: sampling, DART and the other techniques
+replace one of the objects that it calls, and `gbdt.train` chooses those. The ones here do the plain thing.
+
+Scores are kept as (classes, rows), so that each tree has a row of its own to add to. Regression and
+binary classification have one class in this sense. Objectives and users see them `by_row`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from gbdt.arrays import Array
 from gbdt.engine import Engine, Sample
-from gbdt.grower import Features, Grower, Priority, all_features, highest_gain
+from gbdt.fine_print.alone import refuse_techniques, with_params
+from gbdt.grower import Features, Grower, Node, Rules, all_features
 from gbdt.objectives import Objective
 from gbdt.params import DEFAULTS, Params
-from gbdt.split import Criterion, SplitFinder
 from gbdt.tree import Tree
+
+
+def by_row(scores: Array) -> Array:
+    """From (classes, rows) to (rows, classes), or to (rows,) if there is one class."""
+    return scores[0] if len(scores) == 1 else scores.T
+
+
+@dataclass(eq=False, repr=False)
+class AdditiveModel:
+    """The formula above. A round has one tree for each class, and its shrinkage is usually the learning rate."""
+
+    start: Array
+    rounds: list[list[Tree]]
+    shrinkages: list[float]
+    objective: Objective
+
+    def predict(self, table: Array, raw_score: bool = False) -> Array:
+        """Predictions for a table of (rows, features), or with `raw_score` the scores F before the link."""
+        scores = self.start[:, None].repeat(len(table), axis=1)
+        for trees, shrinkage in zip(self.rounds, self.shrinkages):
+            for k, tree in enumerate(trees):
+                scores[k] += shrinkage * tree.predict(table)
+        return by_row(scores) if raw_score else self.objective.transform(by_row(scores))
 
 
 class RowSampler:
     """Chooses the rows that a round learns from. This one takes all that are `present` (None: every row)."""
 
     def __init__(self, params: Params = DEFAULTS, present: Array | None = None) -> None:
-        self.params, self.present = params, present
+        self.params = params
+        self.present = present
 
     def __call__(self, round_index: int, gradients: Array, hessians: Array) -> Sample:
         return Sample(self.present)
 
 
-class FeatureSampler:
-    """Chooses the features that a tree may use. This one offers all."""
-
-    def __call__(self, round_index: int, class_index: int) -> Features:
-        return all_features
+def no_feature_sampling(round_index: int, class_index: int) -> Features:
+    return all_features
 
 
 @dataclass
 class Slots:
-    """The parts that decide how a tree is grown."""
+    """The replaceable objects that decide how a tree is grown."""
 
-    finder: SplitFinder
+    rules: Rules
     rows: RowSampler
-    features: FeatureSampler
-    priority: Priority = highest_gain
+    features: Callable[[int, int], Features] = no_feature_sampling
 
 
 class Scheme:
-    """Keeps each round's trees and their weight in the model. Here that is the learning rate, for good."""
-
-    def __init__(self) -> None:
-        self.trees: list[list[Tree]] = []
-        self.weights: list[float] = []
+    """How a round enters the model. Here it is shrunk by the learning rate, and earlier rounds stay as they are."""
 
     def begin(self, ensemble: Ensemble) -> float:
-        """Prepare the scores that the new trees will see, and return those trees' weight."""
+        """Prepare the scores that the new trees will see, and return those trees' shrinkage."""
         return ensemble.params.learning_rate
 
-    def end(self, ensemble: Ensemble, trees: list[Tree], weight: float) -> dict[int, float]:
-        """Keep the new trees, and return the change in weight of each round that has changed."""
-        self.trees.append(trees)
-        self.weights.append(weight)
-        return {len(self.trees) - 1: weight}
-
-    def undo(self) -> None:
-        """Forget the last round."""
-        del self.trees[-1], self.weights[-1]
+    def end(self, ensemble: Ensemble) -> dict[int, float]:
+        """Rescale earlier rounds, and return by how much the shrinkage of each has changed."""
+        return {}
 
 
 class Round(NamedTuple):
-    """What one round did. Arrays are (classes, rows)."""
+    """What one round did."""
 
     gradients: Array
     hessians: Array
     growers: list[Grower]
     trees: list[Tree]
-    changes: dict[int, float]
+    rescaled: dict[int, float]
 
 
-class Ensemble:
-    """A model in training: its trees, and the scores, (classes, rows), that they give the training rows."""
+class Ensemble(AdditiveModel):
+    """A model in training, with the `scores` that it gives the training rows.
+
+    To go on from another model, give its scores as `offsets`, and its number of rounds as `first_round`.
+    """
 
     def __init__(
         self,
@@ -100,41 +119,67 @@ class Ensemble:
         params: Params = DEFAULTS,
         *,
         weight: Array | None = None,
-        scores: Array | None = None,
         slots: Slots | None = None,
         scheme: Scheme | None = None,
-        round_index: int = 0,
+        start: Array | None = None,
+        offsets: Array | float = 0.0,
+        first_round: int = 0,
     ) -> None:
-        self.engine, self.label, self.weight = engine, label, weight
-        self.objective, self.params, self.round_index = objective, params, round_index
-        self.slots = slots or Slots(SplitFinder(engine.data, Criterion(params)), RowSampler(), FeatureSampler())
+        if slots is None:
+            objective = with_params(objective, params)
+            params = objective.params
+            refuse_techniques(params)
+            slots = Slots(Rules(params), RowSampler(params))
+        if start is None:
+            start = start_score(objective, label, weight, params.boost_from_average)
+        super().__init__(start, rounds=[], shrinkages=[], objective=objective)
+        self.engine = engine
+        self.label = label
+        self.weight = weight
+        self.params = params
+        self.slots = slots
         self.scheme = scheme or Scheme()
-        if scores is None:
-            start = objective.start_score(label, weight) * params.boost_from_average
-            scores = start[:, None].repeat(len(label), axis=1)
-        self.scores: Array = scores
+        self.scores = start[:, None].repeat(len(label), axis=1) + offsets
+        self.round_index = first_round
 
     def boost(self) -> Round:
-        """One round: one new tree for each class."""
+        """One round: gradients from the scores, and for each class a tree that is fitted to them and added."""
         shrinkage = self.scheme.begin(self)
-        gradients, hessians = self.objective.gradients(self.scores, self.label, self.weight)
+        gradients, hessians = self.engine.gradients(self.objective, by_row(self.scores), self.label, self.weight)
         sample = self.slots.rows(self.round_index, gradients, hessians)
-        growers, trees = [], []
+        growers = []
+        trees = []
         for k, scores in enumerate(self.scores):
-            grower = self.grower(k, gradients[k], hessians[k], sample).grow()
-            values = self.objective.leaf_values(grower, scores, self.label, self.weight)
-            tree = grower.tree(values if grower.steps else [0.0])  # a tree that cannot split adds nothing
-            leaf_rows = [leaf.rows for leaf in grower.leaves] if sample.rows is None else None
-            self.engine.add_tree(scores, tree, shrinkage, leaf_rows)
+            features = self.slots.features(self.round_index, k)
+            grower = Grower(self.engine, gradients[k], hessians[k], self.slots.rules, sample, features).grow()
+            tree = grower.tree(final_values(grower, self.objective, scores, self.label, self.weight))
+            self.engine.add_tree(scores, tree, shrinkage, grower)  # scores += shrinkage × tree
             growers.append(grower)
             trees.append(tree)
-        changes = self.scheme.end(self, trees, shrinkage)
-        self.round_index += 1
-        return Round(gradients, hessians, growers, trees, changes)
+        rescaled = self.keep(trees, shrinkage)
+        return Round(gradients, hessians, growers, trees, rescaled)
 
-    def grower(self, class_index: int, gradients: Array, hessians: Array, sample: Sample) -> Grower:
-        slots, features = self.slots, self.slots.features(self.round_index, class_index)
-        return Grower(
-            self.engine, gradients, hessians, self.params,
-            sample=sample, features=features, finder=slots.finder, priority=slots.priority,
-        )  # fmt: skip
+    def keep(self, trees: list[Tree], shrinkage: float) -> dict[int, float]:
+        """End a round whose trees are already in the scores."""
+        self.rounds.append(trees)
+        self.shrinkages.append(shrinkage)
+        self.round_index += 1
+        return self.scheme.end(self)
+
+
+def start_score(objective: Objective, label: Array, weight: Array | None, from_average: bool | Array) -> Array:
+    """For each class: the best constant, or 0."""
+    return np.where(from_average, objective.start_score(label, weight), 0.0)
+
+
+def final_values(grower: Grower, objective: Objective, scores: Array, label: Array, weight: Array | None) -> Array:
+    """The values of a grown tree's leaves, once the objective has had the last word on them."""
+    if not grower.steps:
+        return np.zeros(1)  # a tree that cannot split adds nothing
+
+    def last_word(nodes: list[Node]) -> Array:
+        values = np.array([node.value for node in nodes])
+        rows = [node.rows for node in nodes]
+        return objective.leaf_values(values, rows, scores, label, grower.sample.weigh(weight))
+
+    return grower.rules.final_values(grower, last_word)

@@ -29,7 +29,8 @@ class EarlyStopException(Exception):
 
     def __init__(self, best_iteration: int, best_score: list[Result]) -> None:
         super().__init__(best_iteration, best_score)
-        self.best_iteration, self.best_score = best_iteration, best_score
+        self.best_iteration = best_iteration
+        self.best_score = best_score
 
 
 def _line(round_index: int, results: list[Result], show_stdv: bool = True) -> str:
@@ -43,7 +44,8 @@ class log_evaluation:
     order = 10
 
     def __init__(self, period: int = 1, show_stdv: bool = True) -> None:
-        self.period, self.show_stdv = period, show_stdv
+        self.period = period
+        self.show_stdv = show_stdv
 
     def __call__(self, env: CallbackEnv) -> None:
         if self.period > 0 and env.evaluation_result_list and (env.iteration + 1) % self.period == 0:
@@ -72,13 +74,16 @@ class record_evaluation:
 class reset_parameter:
     """Change parameters by round: each is a list with one value a round, or a function of the round from 0."""
 
-    order, before_iteration = 10, True
+    order = 10
+    before_iteration = True
 
     def __init__(self, **kwargs: Sequence[Any] | Callable[[int], Any]) -> None:
         self.schedules = kwargs
 
     def __call__(self, env: CallbackEnv) -> None:
-        index, n_rounds, changes = (env.iteration - env.begin_iteration, env.end_iteration - env.begin_iteration, {})
+        index = env.iteration - env.begin_iteration
+        n_rounds = env.end_iteration - env.begin_iteration
+        changes = {}
         for name, schedule in self.schedules.items():
             if not callable(schedule) and len(schedule) != n_rounds:
                 raise ValueError(f"the list for {name} has {len(schedule)} values, but there are {n_rounds} rounds")
@@ -102,7 +107,9 @@ class early_stopping:
         verbose: bool = True,
         min_delta: float | Sequence[float] = 0.0,
     ) -> None:
-        self.stopping_rounds, self.first_metric_only, self.verbose = (stopping_rounds, first_metric_only, verbose)
+        self.stopping_rounds = stopping_rounds
+        self.first_metric_only = first_metric_only
+        self.verbose = verbose
         self.deltas = list(min_delta) if isinstance(min_delta, Sequence) else [min_delta]
         if any(delta < 0 for delta in self.deltas):
             raise ValueError(f"min_delta must not be negative: {min_delta}")

@@ -1,23 +1,30 @@
-"""The engine: the loops that move data, and decide nothing.
+"""The engine: it holds the binned table, moves its rows about, and decides nothing.
 
-The grower and the booster hand these jobs to an engine. This one does them with NumPy;
-`gbdt.fast` has a compiled twin of each, with the same results bit for bit.
+The grower and the booster touch rows only through an engine. This one calls the core's functions, on NumPy.
+`gbdt.fast` has others, with the same results bit for bit.
 
 >>> from gbdt.binning import bin_data
 >>> engine = Engine(bin_data(np.array([[1.0], [2.0], [3.0], [4.0]])))
->>> engine.root(np.array([1.0, 1.0, -1.0, -1.0]), np.ones(4), Sample())[1].H
-4.0
+>>> engine.root(np.array([1.0, 1.0, -1.0, -1.0]), np.ones(4)).total
+Sums(G=0.0, H=4.0, count=4)
 """
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.binning import BinnedData
-from gbdt.histogram import Histogram, build_histogram, exact_pairs
-from gbdt.split import Node, Split
+from gbdt.histogram import Sums, build_histogram, make_exact
+from gbdt.objectives import Objective
+from gbdt.split import Split, best_split, rank
 from gbdt.tree import Tree
+
+if TYPE_CHECKING:  # the grower calls the engine, and hands it these
+    from gbdt.grower import Grower, Node, Rules
+
+type BuildHistogram = Callable[[Array, Array, Array, int], Sums]
 
 
 class Sample(NamedTuple):
@@ -27,49 +34,148 @@ class Sample(NamedTuple):
     weights: Array | None = None
 
     def pick(self, values: Array) -> Array:
-        values = values if self.rows is None else values.take(self.rows)
+        """The sampled rows' values, times their multipliers."""
+        if self.rows is not None:
+            values = values.take(self.rows)
         return values if self.weights is None else values * self.weights
+
+    def spread(self, picked: Array, n_rows: int) -> Array:
+        """Picked values by row number again, with 0 for the other rows."""
+        if self.rows is None:
+            return picked
+        values = np.zeros(n_rows)
+        values[self.rows] = picked
+        return values
+
+    def weigh(self, weight: Array | None) -> Array | None:
+        """The weight of each sampled row, by row number, with its multiplier in it."""
+        if self.rows is None or self.weights is None:
+            return weight
+        picked = self.weights if weight is None else self.pick(weight)
+        return self.spread(picked, self.rows.max() + 1)
+
+
+ALL_ROWS = Sample()
+
+
+class Root(NamedTuple):
+    """What a tree starts from. The gradients and Hessians are exact, and by row number."""
+
+    rows: Array
+    total: Sums
+    gradients: Array
+    hessians: Array
+
+
+class Block(NamedTuple):
+    """The histogram of some features, as a rectangle. On a plain table, one block holds them all."""
+
+    features: Array
+    histogram: Sums
+    missing_bins: Array
+
+    def only(self, mask: Array | None) -> Block:
+        """The part for some of the table's features (None: for all)."""
+        if mask is None:
+            return self
+        kept = mask[self.features]
+        return Block(self.features[kept], self.histogram.at(kept), self.missing_bins[kept])
+
+
+class Search:
+    """Finds a node's best split by thresholds. Categories, and LightGBM's quirks, subclass it."""
+
+    def best_split(self, node: Node, blocks: list[Block], rules: Rules) -> Split | None:
+        return best_of(best_threshold(node, block.only(node.features), rules) for block in blocks)
+
+
+def best_threshold(node: Node, block: Block, rules: Rules) -> Split | None:
+    if not len(block.features):
+        return None
+    gain = rules.gain_at(node, block.features)
+    split = best_split(block.histogram, node.sums, rules.params, block.missing_bins, gain)
+    if split:
+        split.feature = block.features.item(split.feature)  # from the block's numbering to the table's
+    return split
+
+
+def best_of(splits: Iterable[Split | None]) -> Split | None:
+    return min(filter(None, splits), key=rank, default=None)
 
 
 class Engine:
-    def __init__(self, data: BinnedData) -> None:
+    def __init__(
+        self, data: BinnedData, search: Search | None = None, build_histogram: BuildHistogram = build_histogram
+    ) -> None:
         self.data = data
+        self.search = search or Search()
+        self.build_histogram = build_histogram
+
+    def gradients(self, objective: Objective, scores: Array, label: Array, weight: Array | None) -> tuple[Array, Array]:
+        """The objective's gradients and Hessians, as (classes, rows)."""
+        gradients, hessians = objective.gradients(scores, label, weight)
+        return np.atleast_2d(gradients.T), np.atleast_2d(hessians.T)
 
     def all_rows(self) -> Array:
         return np.arange(self.data.n_rows)
 
-    def root(self, gradients: Array, hessians: Array, sample: Sample) -> tuple[Array, Node]:
-        """Exact g + ih by row number, and the node that holds the whole sample."""
-        pairs = picked = exact_pairs(sample.pick(gradients), sample.pick(hessians))
-        if sample.rows is not None:
-            pairs = np.zeros(self.data.n_rows, np.complex128)
-            pairs[sample.rows] = picked
-        rows, total = self.all_rows() if sample.rows is None else sample.rows.copy(), complex(picked.sum())
-        return pairs, Node(rows, total.real, total.imag, len(rows))
+    def root(self, gradients: Array, hessians: Array, sample: Sample = ALL_ROWS) -> Root:
+        rows = self.all_rows() if sample.rows is None else sample.rows.copy()
+        g = make_exact(sample.pick(gradients))
+        h = make_exact(sample.pick(hessians))
+        total = Sums(float(g.sum()), float(h.sum()), len(rows))
+        return Root(rows, total, sample.spread(g, self.data.n_rows), sample.spread(h, self.data.n_rows))
 
-    def histogram(self, pairs: Array, node: Node) -> Histogram:
-        return build_histogram(self.data, pairs, node.rows)
+    def histogram(self, node: Node, gradients: Array, hessians: Array) -> Sums:
+        codes = self.data.codes.T.take(node.rows, axis=1).T  # codes[rows], but still stored column by column
+        return self.build_histogram(codes, gradients.take(node.rows), hessians.take(node.rows), self.data.n_bins)
 
-    def subtract(self, parent: Histogram, child: Histogram) -> Histogram:
-        return parent - child
+    def blocks(self, histogram: Sums) -> list[Block]:
+        return [Block(np.arange(len(self.data.bins)), histogram, self.data.missing_bins)]
+
+    def best_split(self, node: Node, rules: Rules) -> Split | None:
+        return self.search.best_split(node, self.blocks(node.histogram), rules)
 
     def partition(self, rows: Array, split: Split) -> tuple[Array, Array]:
         """Reorder `rows` in place, left rows first, and return the two parts as views."""
-        table, column = self.data.lookup(split.feature, split.goes_left)
-        goes_left = table.take(column.take(rows))
-        left, right = rows.compress(goes_left), rows.compress(~goes_left)
-        rows[: len(left)], rows[len(left) :] = left, right
+        goes_left = self.data.bins[split.feature].goes_left(split.bin, split.missing_left)
+        return self.separate(rows, split.feature, goes_left)
+
+    def separate(self, rows: Array, feature: int, goes_left: Array) -> tuple[Array, Array]:
+        is_left = self.look_up(rows, feature, goes_left)
+        left = rows.compress(is_left)
+        right = rows.compress(~is_left)
+        rows[: len(left)] = left
+        rows[len(left) :] = right
         return rows[: len(left)], rows[len(left) :]
 
-    def add_tree(self, scores: Array, tree: Tree, weight: float, leaves: list[Array] | None = None) -> None:
-        """Add weight × the tree to the scores. `leaves` are the rows of each leaf, if known."""
-        if leaves is None:  # make the tree's splits again, in order
-            leaves = [self.all_rows()]
-            for leaf, split in tree.splits:
-                leaves[leaf], right = self.partition(leaves[leaf], split)
-                leaves.append(right)
-        for rows, value in zip(leaves, (weight * tree.leaf_value).tolist()):
+    def look_up(self, rows: Array, feature: int, by_bin: Array) -> Array:
+        """For each of the rows, the entry of `by_bin` for its bin of the feature."""
+        return by_bin.take(self.data.codes[:, feature].take(rows))
+
+    def add_tree(self, scores: Array, tree: Tree, shrinkage: float, grower: Grower | None = None) -> None:
+        """scores += shrinkage × the tree. The grower that made it from all rows knows each leaf's rows already."""
+        if grower and grower.sample.rows is None:
+            leaves = [leaf.rows for leaf in grower.leaves]
+        else:
+            leaves = self.leaves_of(tree)
+        for rows, value in zip(leaves, (shrinkage * tree.leaf_value).tolist()):
             self.add(scores, rows, value)
 
     def add(self, scores: Array, rows: Array, value: float) -> None:
-        np.add.at(scores, rows, value)
+        scores[rows] += value
+
+    def leaves_of(self, tree: Tree) -> list[Array]:
+        """The rows of each leaf, by making the tree's splits again."""
+        rows = {0 if len(tree.feature) else ~0: self.all_rows()}
+        for k, (feature, goes_left) in enumerate(self.questions(tree)):
+            rows[tree.left.item(k)], rows[tree.right.item(k)] = self.separate(rows[k], feature, goes_left)
+        return [rows[~leaf] for leaf in range(len(tree.leaf_value))]
+
+    def questions(self, tree: Tree) -> Iterator[tuple[int, Array]]:
+        """Each node's feature, and which of its codes go left."""
+        nodes = zip(tree.feature.tolist(), tree.threshold.tolist(), tree.missing_left.tolist())
+        for k, (feature, threshold, missing_left) in enumerate(nodes):
+            bins = self.data.bins[feature]
+            bin: Any = bins.encode(tree.categories[k]) if k in tree.categories else bins.edges.searchsorted(threshold)
+            yield feature, bins.goes_left(bin, missing_left)

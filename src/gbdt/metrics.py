@@ -1,14 +1,16 @@
 """Metrics, under LightGBM's names. Each takes predictions, (rows,) or (classes, rows), not raw scores."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from gbdt.alerts import warn
 from gbdt.arrays import Array
-from gbdt.objectives import TINY
 from gbdt.params import Params
+from gbdt.techniques.losses import OBJECTIVES, safe_log
 
+type RowLoss = Callable[[Array, Array, Params], Array]
 ALIASES = {
     "l2": "mean_squared_error mse regression_l2 regression",
     "l1": "mean_absolute_error mae regression_l1",
@@ -22,38 +24,23 @@ ALIASES = {
 CANONICAL = {alias: name for name, aliases in ALIASES.items() for alias in aliases.split()}
 
 
-def _log(values: Array) -> Array:
-    return np.log(np.maximum(values, TINY))
-
-
 def _of_label(p: Array, y: Array) -> Array:
     return p[y.astype(np.intp), np.arange(len(y))]
 
 
-def _huber(q: Array, y: Array, params: Params) -> Array:
-    inner = np.minimum(abs(q - y), params.alpha)
-    return inner * (abs(q - y) - inner / 2)
-
-
-def _tweedie(q: Array, y: Array, params: Params) -> Array:
-    r = params.tweedie_variance_power
-    return q - y * _log(q) if r == 1 else q ** (2 - r) / (2 - r) - y * np.maximum(q, TINY) ** (1 - r) / (1 - r)
+def _loss_of(objective: Any) -> RowLoss:
+    return lambda q, y, params: objective(params).loss(q, y)
 
 
 # The metric is the weighted mean of these, with q the prediction and y the label.
-ROW_LOSSES: dict[str, Callable[[Array, Array, Params], Array]] = {
+ROW_LOSSES: dict[str, RowLoss] = {
     "l2": lambda q, y, _: (q - y) ** 2,
     "l1": lambda q, y, _: abs(q - y),
     "mape": lambda q, y, _: abs(q - y) / np.maximum(1, abs(y)),
-    "huber": _huber,
-    "quantile": lambda q, y, params: (q - y) * ((q >= y) - params.alpha),
-    "poisson": lambda q, y, _: q - y * _log(q),
-    "gamma": lambda q, y, _: y / q + np.log(q),
-    "tweedie": _tweedie,
-    "cross_entropy": lambda q, y, _: -y * _log(q) - (1 - y) * _log(1 - q),
-    "binary_logloss": lambda q, y, _: -_log(abs(q - (y <= 0))),
+    **{name: _loss_of(objective) for name, objective in OBJECTIVES.items() if "loss" in vars(objective)},
+    "binary_logloss": lambda q, y, _: -safe_log(np.where(y > 0, q, 1 - q)),
     "binary_error": lambda q, y, _: (q > 0.5) != (y > 0),
-    "multi_logloss": lambda q, y, _: -_log(_of_label(q, y)),
+    "multi_logloss": lambda q, y, _: -safe_log(_of_label(q, y)),
     "multi_error": lambda q, y, params: (q >= _of_label(q, y)).sum(axis=0) > params.multi_error_top_k,
 }
 
@@ -61,8 +48,10 @@ ROW_LOSSES: dict[str, Callable[[Array, Array, Params], Array]] = {
 def _ranked(q: Array, y: Array, weight: Array | None) -> tuple[Array, Array]:
     """The weight of the positive and of the negative rows at each distinct prediction, highest first."""
     order = q.argsort()[::-1]
-    q, weights = q.take(order), np.ones(len(y)) if weight is None else weight.take(order)
-    positive, starts = weights * (y.take(order) > 0), np.append(True, q[1:] != q[:-1]).nonzero()[0]
+    q = q.take(order)
+    weights = np.ones(len(y)) if weight is None else weight.take(order)
+    positive = np.where(y.take(order) > 0, weights, 0.0)
+    starts = np.append(True, q[1:] != q[:-1]).nonzero()[0]
     if len(starts) == len(q):
         return positive, weights - positive
     return np.add.reduceat(positive, starts), np.add.reduceat(weights - positive, starts)
@@ -93,8 +82,9 @@ FOR_TWO_CLASSES = ("binary_logloss", "binary_error", *RANKINGS)
 
 
 def own_metric(objective: str) -> str:
-    """The metric that is the objective's own loss; "none" for a user's objective."""
-    return CANONICAL.get(objective, objective)
+    """The metric that is the objective's own loss; "none" if that is not known."""
+    name = CANONICAL.get(objective, objective)
+    return name if name in NAMES else "none"
 
 
 def evaluate(name: str, predictions: Array, label: Array, weight: Array | None, params: Params) -> float:

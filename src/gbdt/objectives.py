@@ -11,49 +11,59 @@ would respond if F moved. Those two derivatives are all that a tree ever sees of
 array([2.])
 >>> SquaredError().gradients(np.full(4, 2.0), y)
 (array([ 1.,  1., -1., -1.]), array([1., 1., 1., 1.]))
+
+In this file scores are (rows,), or (rows, classes) if there are several classes.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
-from gbdt.arrays import Array, Numbers, blocks
-from gbdt.exp import exp
-from gbdt.grower import Grower
+from gbdt.arrays import Array, Numbers
 from gbdt.params import DEFAULTS, Params
 
 TINY = 1e-15  # keeps a share away from 0 and 1, where its logarithm is infinite
 
 
 class Objective:
-    """A loss. A new one needs only `derivatives`; the rest has defaults that suit regression."""
+    """A loss. To add one, subclass this and write `derivatives(self, scores, label)`, which returns g and h.
+
+    The other methods have defaults that suit regression.
+    """
+
+    name = "custom"  # what params["objective"] calls it
+    params = DEFAULTS
+    derivatives: Callable[..., tuple[Numbers, Numbers]]
 
     def __init__(self, params: Params = DEFAULTS) -> None:
         self.params = params
-
-    def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        """g and h for each row, before weights."""
-        raise NotImplementedError
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         """The constant score with the lowest loss, one for each class."""
         return np.array([np.average(label, weights=weight)])
 
     def transform(self, scores: Array) -> Array:
-        """Raw scores to predictions."""
+        """The link: from raw scores to predictions."""
         return scores
 
     def gradients(self, scores: Array, label: Array, weight: Array | None = None) -> tuple[Array, Array]:
-        """g and h for each row, times its weight. Scores are (rows,) or (classes, rows)."""
-        gradients, hessians = np.empty((2, *scores.shape))
-        for rows in blocks(len(label)):
-            gradients[..., rows], hessians[..., rows] = self.derivatives(scores[..., rows], label[rows])
-        if weight is not None:
-            gradients *= weight
-            hessians *= weight
-        return gradients, hessians
+        """`derivatives`, as two arrays in the shape of the scores, times each row's weight."""
+        gradients, hessians = self.derivatives(scores, label)
+        if np.isscalar(hessians):
+            hessians = np.full(scores.shape, hessians, np.float64)
+        return weighted(gradients, weight), weighted(hessians, weight)
 
-    def leaf_values(self, grower: Grower, scores: Array, label: Array, weight: Array | None) -> list[float]:
-        """The last word on a grown tree's leaves. Most keep the values that the grower found."""
-        return [leaf.value for leaf in grower.leaves]
+    def leaf_values(
+        self, values: Array, leaves: list[Array], scores: Array, label: Array, weight: Array | None
+    ) -> Array:
+        """The last word on a grown tree. Leaf i has the rows `leaves[i]`, and the grower gave it `values[i]`."""
+        return values
+
+
+def weighted(values: Array, weight: Array | None) -> Array:
+    if weight is None:
+        return values
+    return (values.T * weight).T  # transposed, so that each weight meets its row
 
 
 def squared_error_derivatives(score: Numbers, label: Numbers) -> tuple[Numbers, Numbers]:
@@ -63,6 +73,8 @@ def squared_error_derivatives(score: Numbers, label: Numbers) -> tuple[Numbers, 
 class SquaredError(Objective):
     """loss = (F - y)² / 2, so g = F - y and h = 1."""
 
+    name = "regression"
+
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
         return squared_error_derivatives(scores, label)
 
@@ -70,34 +82,50 @@ class SquaredError(Objective):
 class LogScale(Objective):
     """A loss whose raw score is a logarithm or log-odds.
 
-    Where such a model is confidently wrong, G is large and H is nearly 0, so the Newton step -G/H
+    Where such a model is confidently wrong, g is large and h is nearly 0, so the step -g/h
     overshoots and the next round is worse still. Each leaf is therefore clipped:
 
         |learning_rate × value| ≤ max_step
     """
 
-    def leaf_values(self, grower: Grower, scores: Array, label: Array, weight: Array | None) -> list[float]:
-        limit = (grower.params.max_step or np.inf) / grower.params.learning_rate
-        return [min(max(leaf.value, -limit), limit) for leaf in grower.leaves]
+    def leaf_values(
+        self, values: Array, leaves: list[Array], scores: Array, label: Array, weight: Array | None
+    ) -> Array:
+        if self.params.max_step == 0:
+            return values
+        limit = self.params.max_step / self.params.learning_rate
+        return values.clip(-limit, limit)
 
 
-def logistic_derivatives(score: Numbers, label: Numbers, steepness: float) -> tuple[Numbers, Numbers]:
-    p = 1 / (1 + exp(-steepness * score))
+def log_odds_against(score: Numbers, steepness: float) -> Numbers:
+    return np.minimum(-steepness * score, 700.0)  # e^710 would overflow
+
+
+def probability(odds_against: Numbers) -> Numbers:
+    return 1 / (1 + odds_against)
+
+
+def logistic_derivatives(p: Numbers, label: Numbers, steepness: float) -> tuple[Numbers, Numbers]:
     return steepness * (p - label), steepness * steepness * p * (1 - p)
 
 
 class Logistic(LogScale):
-    """Log-loss of p = 1 / (1 + e^-F), so g = p - y and h = p (1 - p)."""
+    """Log-loss of p = 1 / (1 + e^-F), so g = p - y and h = p (1 - p).
+
+    `params.sigmoid`, usually 1, multiplies F, and so makes the curve steeper.
+    """
+
+    name = "binary"
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         share = np.clip(super().start_score(label, weight), TINY, 1 - TINY)
         return np.log(share / (1 - share)) / self.params.sigmoid
 
     def transform(self, scores: Array) -> Array:
-        return 1 / (1 + np.exp(np.minimum(-self.params.sigmoid * scores, 700.0)))  # e^710 would overflow
+        return probability(np.exp(log_odds_against(scores, self.params.sigmoid)))
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        return logistic_derivatives(scores, label, self.params.sigmoid)
+        return logistic_derivatives(self.transform(scores), label, self.params.sigmoid)
 
 
 class Softmax(LogScale):
@@ -106,14 +134,19 @@ class Softmax(LogScale):
     Each of the K classes gets its own tree. K/(K-1) shortens the steps, since all K scores move at once.
     """
 
+    name = "multiclass"
+
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         totals = np.bincount(label.astype(np.intp), weight, self.params.num_class)
         return np.log(np.maximum(totals / totals.sum(), TINY))
 
     def transform(self, scores: Array) -> Array:
-        odds = np.exp(scores - scores.max(axis=0))
-        return odds / sum(odds)  # class by class, so that a row's result cannot depend on its batch
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))  # the shift cancels, and prevents overflow
+        total = sum(odds.T)  # class by class, so that a row's last bit cannot depend on the other rows
+        return (odds.T / total).T
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        p, classes = self.transform(scores), len(scores)
-        return p - (label == np.arange(classes)[:, None]), classes / (classes - 1) * p * (1 - p)
+        p = self.transform(scores)
+        n_classes = scores.shape[1]
+        one_hot = np.equal.outer(np.arange(n_classes), label).T.astype(np.float64)  # [y = k]
+        return p - one_hot, n_classes / (n_classes - 1) * p * (1 - p)

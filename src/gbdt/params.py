@@ -32,10 +32,8 @@ class Params:
 
     # Boosting
     objective: str = option(
-        "regression", "The loss to minimise, or your own function `f(scores, dataset) -> (g, h)`.",
-        ("regression", "regression_l1", "huber", "quantile", "poisson", "gamma", "tweedie",
-         "binary", "cross_entropy", "multiclass", "custom"),
-        "objective_type app application loss")
+        "regression", "The loss to minimise: a name, an `Objective`, or a function `f(scores, dataset) -> (g, h)`.",
+        "", "objective_type app application loss")
     num_iterations: int = option(
         100, "Rounds of boosting. In `params` it overrides the `num_boost_round` argument.", "[1, inf)",
         "num_iteration n_iter num_tree num_trees num_round num_rounds nrounds num_boost_round "
@@ -176,7 +174,8 @@ class Params:
 
     def __post_init__(self) -> None:
         for each in fields(self):
-            value, allowed = getattr(self, each.name), each.metadata["allowed"]
+            value = getattr(self, each.name)
+            allowed = each.metadata["allowed"]
             if value is each.default or not allowed:
                 continue
             if isinstance(allowed, tuple):

@@ -1,46 +1,46 @@
 """Splits: what a leaf is worth, and where to cut it.
 
-Giving a leaf the value w changes the loss by about G w + (H + λ2) w² / 2 + λ1 |w|.
-That parabola has its lowest point at
+Adding w to the score of each row in a leaf changes the loss by about G w + H w² / 2. Two penalties,
+λ2 w² / 2 and λ1 |w|, discourage a large w. The sum of all three is lowest at
 
     value = -T(G) / (H + λ2)          where T moves G towards 0 by λ1
-    score =  T(G)² / (H + λ2)         twice the fall in loss at that value
+    score =  T(G)² / (H + λ2)         twice the fall in that sum: a leaf's merit, not a row's raw score
     gain  = score(left) + score(right) - score(parent)
 
 >>> leaf_value(2.0, 2.0), leaf_value(-2.0, 2.0)
 (-1.0, 1.0)
->>> leaf_score(2.0, 2.0) + leaf_score(-2.0, 2.0) - leaf_score(0.0, 4.0)
+>>> gain(Sums(G=2.0, H=2.0, count=2), Sums(G=-2.0, H=2.0, count=2))
 4.0
 
-A *scan* sweeps over one feature's bins. The running total is the *swept* side of a candidate split,
-and what it leaves of the node's total is the *rest*. For the four rows:
+A split sends the bins up to some bin to the left. So a running total over a histogram is the left side
+of every candidate, and the right side is what that leaves of the total. For the four rows, with the
+empty bin of NaN last:
 
->>> G, H = np.cumsum([1.0, 1.0, -1.0]), np.cumsum([1.0, 1.0, 1.0])
->>> leaf_score(G, H) + leaf_score(0 - G, 4 - H)
-array([1.33333333, 4.        , 1.33333333])
-
-`sweep` does just that, for all features in one go: a NumPy call costs more than a feature's bins do.
-The first best candidate wins, so the order of the scans settles ties: the lowest feature, then
-the downward scan (highest threshold, missing values left), then the upward one (lowest, right).
+>>> G = np.array([[1.0, 1.0, -1.0, -1.0, 0.0]])
+>>> count = np.array([[1, 1, 1, 1, 0]])
+>>> split = best_split(Sums(G, 1.0 * count, count), Sums(0.0, 4.0, 4), Params(min_data_in_leaf=1))
+>>> split.feature, split.bin, split.gain, split.left
+(0, 1, 4.0, Sums(G=2.0, H=2.0, count=2))
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gbdt.arrays import Array, Numbers
-from gbdt.binning import BinnedData, Bins
-from gbdt.histogram import Histogram
+from gbdt.histogram import Sums
 from gbdt.params import DEFAULTS, Params
+
+type Gain = Callable[[Sums, Sums, Params], Numbers]
 
 
 def soft_threshold(G: Numbers, lambda_l1: float) -> Numbers:
+    """T(G)."""
     if lambda_l1 == 0:
         return G
-    return (G - lambda_l1) * (G > lambda_l1) + (G + lambda_l1) * (G < -lambda_l1)
+    return np.sign(G) * np.maximum(abs(G) - lambda_l1, 0.0)
 
 
 def leaf_value(G: Numbers, H: Numbers, params: Params = DEFAULTS) -> Numbers:
@@ -48,213 +48,103 @@ def leaf_value(G: Numbers, H: Numbers, params: Params = DEFAULTS) -> Numbers:
 
 
 def leaf_score(G: Numbers, H: Numbers, params: Params = DEFAULTS) -> Numbers:
-    shrunk = soft_threshold(G, params.lambda_l1)
-    return shrunk * shrunk / (H + params.lambda_l2)
+    T = soft_threshold(G, params.lambda_l1)
+    return T * T / (H + params.lambda_l2)
 
 
-def is_legal(H: Numbers, count: Numbers, params: Params = DEFAULTS) -> Numbers:
-    """May rows with these sums form a leaf? It needs a row, and H + λ2 > 0, whatever the parameters say."""
-    least_H = params.min_sum_hessian_in_leaf
-    least_H = least_H if least_H + params.lambda_l2 > 0 else 1e-300
-    return (count >= max(params.min_data_in_leaf, 1)) & (H >= least_H)
+def children_score(left: Sums, right: Sums, params: Params = DEFAULTS) -> Numbers:
+    return leaf_score(left.G, left.H, params) + leaf_score(right.G, right.H, params)
 
 
-class Sums(NamedTuple):
-    G: Numbers
-    H: Numbers
-    count: Numbers
+def gain(left: Sums, right: Sums, params: Params = DEFAULTS) -> Numbers:
+    """As LightGBM reports it. Textbooks halve it, which makes it the fall in the loss."""
+    parent_score = leaf_score(left.G + right.G, left.H + right.H, params)
+    return children_score(left, right, params) - parent_score
 
 
-@dataclass(eq=False, slots=True, weakref_slot=True)
-class Node:
-    """Some rows of a growing tree. Ids follow creation: step k makes nodes 2k + 1 and 2k + 2."""
+def has_value(H: Numbers, params: Params = DEFAULTS) -> Numbers:
+    """The parabola has a lowest point only if it opens upwards: H + λ2 > 0."""
+    return H > -params.lambda_l2
 
-    rows: Array
-    G: float
-    H: float
-    count: int
-    id: int = 0
-    leaf: int = 0  # LightGBM's leaf index: a left child keeps its parent's
-    depth: int = 0
-    parent: Node | None = None
-    value: float = 0.0
-    bounds: tuple[float, float] = (-np.inf, np.inf)  # on the value; monotone constraints narrow them
-    features: Array | None = None  # a mask of the features on offer, or None for all
-    histogram: Histogram | Any = None  # held only while the node waits to be split
-    split: Split | Any = None  # its best split, if it has one
 
-    def child(self, rows: Array, sums: Sums, id: int, leaf: int) -> Node:
-        return Node(rows, sums.G, sums.H, len(rows), id, leaf, self.depth + 1, self)
+def is_legal(side: Sums, params: Params = DEFAULTS) -> Numbers:
+    """May these rows form a leaf?"""
+    enough_rows = side.count >= max(params.min_data_in_leaf, 1)
+    enough_hessian = side.H >= params.min_sum_hessian_in_leaf
+    return enough_rows & enough_hessian & has_value(side.H, params)
+
+
+def is_legal_split(left: Sums, right: Sums, params: Params = DEFAULTS) -> Numbers:
+    return is_legal(left, params) & is_legal(right, params)
 
 
 @dataclass(eq=False, slots=True)
 class Split:
-    """Bins up to `bin` go left."""
+    """The rows whose code for `feature` is at most `bin` go left."""
 
     feature: int
-    bins: Bins
-    bin: int
-    missing_left: bool
+    bin: Any
+    missing_left: bool  # where the rows with NaN go
     gain: float
     left: Sums
     right: Sums
-    criterion: Criterion
-
-    @property
-    def threshold(self) -> float:
-        return self.bins.edges.item(self.bin) if self.bin < len(self.bins.edges) else np.inf
-
-    @property
-    def categories(self) -> Array | None:
-        """The category codes that go left, if the feature is categorical."""
-        return None
-
-    @property
-    def goes_left(self) -> Array:
-        """One answer for each bin code, so that every kind of split sends rows by the same lookup."""
-        table = np.zeros(self.bins.size + 1, np.bool_)
-        table[: self.bin + 1] = True
-        table[self.bins.missing] = self.missing_left
-        return table
+    params: Params  # under which the two sides were scored, and will get their values
 
 
-@dataclass
-class Criterion:
-    """Applies the formulas above to nodes. Constraints, or a gain of your own, replace it."""
+def best_split(
+    histogram: Sums, total: Sums, params: Params = DEFAULTS, missing_bins: Array | int = -1, gain: Gain = gain
+) -> Split | None:
+    """The legal split with the highest gain, or None if none gains enough.
 
-    params: Params = DEFAULTS
-    resolution: float = 0.0  # leaf values closer than this differ only by rounding in the scores
-
-    def root_value(self, root: Node) -> float:
-        return leaf_value(root.G, root.H, self.params) if root.H + self.params.lambda_l2 > 0 else 0.0
-
-    def set_values(self, parent: Node, left: Node, right: Node) -> None:
-        left.value = leaf_value(left.G, left.H, self.params)
-        right.value = leaf_value(right.G, right.H, self.params)
-
-    def parent_score(self, node: Node) -> float:
-        return leaf_score(node.G, node.H, self.params)
-
-    def children_score(self, node: Node, swept: Sums, rest: Sums, scans: Scans, at: Array) -> Array:
-        return leaf_score(swept.G, swept.H, self.params) + leaf_score(rest.G, rest.H, self.params)
-
-    def noise(self, node: Node, parent_score: float) -> float:
-        """A gain is a difference of rounded scores, so this much can appear where the truth is 0."""
-        return 2**-49 * abs(parent_score) + node.H * self.resolution * self.resolution
-
-    def gain(self, node: Node, children_score: float) -> float:
-        """The gain of the node's best candidate, or 0 if that is too little to split on."""
-        parent_score = self.parent_score(node)
-        gain = children_score - parent_score
-        return gain if gain > self.params.min_gain_to_split and gain > self.noise(node, parent_score) else 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Scans:
-    """All scans laid end to end. Each array has one entry, a *position*, for each bin that a scan visits.
-
-    Take a feature with three bins, and another with two and a missing bin, which is never swept:
-
-        position     0  1    2    3  4
-        slot         2  1    4    3  4
-        scan         0  0    1    2  2
-        feature      0  0    1    1  1
-        swept_left   no no   no   yes yes
+    `missing_bins` says which bin of each feature holds NaN: by default, the last.
     """
-
-    slot: Array
-    scan: Array
-    feature: Array
-    swept_left: Array  # is the running total the left side?
-
-    @cached_property
-    def is_first(self) -> Array:
-        return self.scan != np.concatenate([[-1], self.scan[:-1]])
-
-
-class Candidates(NamedTuple):
-    """Possible splits of a node, each ending at the position `at` in the scans."""
-
-    scans: Scans
-    at: Array
-    swept: Sums
-    rest: Sums
-    score: Array  # of the two children together
-    legal: Array
-
-    def best(self) -> tuple[float, int, float, float, int] | None:
-        """The first legal candidate with the top score: that score, its position, and its swept sums."""
-        if not len(self.at):
-            return None
-        scores, (G, H, count) = np.where(self.legal, self.score, -np.inf), self.swept
-        i = scores.argmax()
-        return scores.item(i), self.at.item(i), G.item(i), H.item(i), count.item(i)
-
-
-def numeric_scans(data: BinnedData, features: Iterable[int]) -> Scans:
-    """A downward scan for each feature, and an upward one if it has missing values."""
-    slots, scans = [np.empty(0, np.intp)], list[tuple[int, int, bool]]()
-    for feature in features:
-        bins = data.bins[feature]
-        downward, upward = np.arange(bins.size - 1, 0, -1), np.arange(bins.size - 1)
-        for order, swept_left in [(downward, False), (upward, True)][: 1 + bins.has_missing]:
-            slots.append(data.starts[feature] + order[order != bins.missing])  # missing is never swept
-            scans.append((len(scans), feature, swept_left))
-    scan, owner, side = np.array(scans, np.intp).reshape(-1, 3).T.repeat(list(map(len, slots[1:])), axis=1)
-    return Scans(np.concatenate(slots), scan, owner, side.astype(np.bool_))
-
-
-def running_totals(values: Array, starts: Array) -> Array:
-    """Cumulative sums that begin afresh at each of `starts`. Overwrites `values`.
-
-    >>> running_totals(np.array([1, 2, 3, 10, 20]), starts=np.array([0, 3]))
-    array([ 1,  3,  6, 10, 30])
-    """
-    values[starts[1:]] -= np.add.reduceat(values, starts)[:-1]  # cancel the run before
-    return values.cumsum()
-
-
-def sweep(node: Node, scans: Scans, at: Array, criterion: Criterion) -> Candidates:
-    """Run the scans over the node's histogram, visiting the positions `at`, which include each scan's first."""
-    slots, starts = scans.slot.take(at), scans.is_first.take(at).nonzero()[0]
-    sums = running_totals(node.histogram.sums.take(slots), starts)
-    swept = Sums(sums.real.copy(), sums.imag.copy(), running_totals(node.histogram.count.take(slots), starts))
-    rest = Sums(node.G - swept.G, node.H - swept.H, node.count - swept.count)
-    legal = is_legal(np.minimum(swept.H, rest.H), np.minimum(swept.count, rest.count), criterion.params)
+    n_features, n_bins = histogram.G.shape
+    missing = histogram.at((np.arange(n_features), missing_bins))  # (features,)
+    left = left_sides(histogram, missing)  # (features, candidates)
+    right = total - left
     with np.errstate(all="ignore"):  # an empty side divides by zero, but is not legal anyway
-        score = criterion.children_score(node, swept, rest, scans, at)
-    return Candidates(scans, at, swept, rest, score, legal)
+        gains = np.where(is_legal_split(left, right, params), gain(left, right, params), -np.inf)
+    feature, candidate = divmod(int(gains.argmax()), gains.shape[1])  # on a tie, the first
+    best_gain = gains.item(feature, candidate)
+    if not best_gain > params.min_gain_to_split:
+        return None
+    bin, missing_left = candidate_at(candidate, n_bins)
+    best_left = left.item(feature, candidate)
+    split = Split(feature, bin, missing_left, best_gain, best_left, total - best_left, params)
+    return place_unseen_missing(split, missing.count[feature])
 
 
-class SplitFinder:
-    """Finds a node's best split on the numeric features."""
+def left_sides(histogram: Sums, missing: Sums) -> Sums:
+    """The left side of every candidate. Their order is LightGBM's, and settles ties:
 
-    def __init__(self, data: BinnedData, criterion: Criterion, scans: Scans | None = None) -> None:
-        self.data, self.criterion = data, criterion
-        self.scans = numeric_scans(data, range(len(data.bins))) if scans is None else scans
+    first with NaN on the left, from the highest bin down; then with NaN on the right, from the lowest up.
+    Candidates from NaN's own bin onwards leave no rows for the right side, so they are never legal.
+    """
+    nan_right = histogram.cumsum()
+    nan_left = nan_right.at(np.s_[:, ::-1]) + missing.at(np.s_[:, None])
+    if not missing.count.any():  # the second half would only repeat the first
+        return nan_left
+    return Sums(*(np.hstack(halves) for halves in zip(nan_left, nan_right)))
 
-    def candidates(self, node: Node) -> Candidates:
-        visit = node.histogram.count.take(self.scans.slot) > 0  # an empty bin repeats the last candidate
-        visit |= self.scans.is_first
-        if node.features is not None:
-            visit &= node.features.take(self.scans.feature)
-        return sweep(node, self.scans, visit.nonzero()[0], self.criterion)
 
-    def best_candidate(self, node: Node) -> tuple[float, int, float, float, int] | None:
-        return self.candidates(node).best()
+def candidate_at(index: int, n_bins: int) -> tuple[int, bool]:
+    """For a column of `left_sides`: the last bin that goes left, and whether NaN does."""
+    if index < n_bins:
+        return n_bins - 1 - index, True
+    return index - n_bins, False
 
-    def best_split(self, node: Node) -> Split | None:
-        best = self.best_candidate(node)
-        gain = self.criterion.gain(node, best[0]) if best else 0.0
-        return self.split_at(node, gain, *best[1:]) if best and gain else None
 
-    def split_at(self, node: Node, gain: float, at: int, G: float, H: float, count: int) -> Split:
-        feature, slot = self.scans.feature.item(at), self.scans.slot.item(at)
-        bins, start = self.data.bins[feature], self.data.starts.item(feature)
-        swept, rest = Sums(G, H, count), Sums(node.G - G, node.H - H, node.count - count)
-        if self.scans.swept_left[at]:
-            return Split(feature, bins, slot - start, False, gain, swept, rest, self.criterion)
-        # With no missing rows to learn from, a future NaN follows the larger child.
-        learned = bins.has_missing and node.histogram.count.item(start + bins.missing) > 0
-        missing_left = learned or rest.count >= count
-        return Split(feature, bins, slot - start - 1, missing_left, gain, rest, swept, self.criterion)
+def place_unseen_missing(split: Split, n_missing: int) -> Split:
+    """With no NaN here to learn from, one in a future row follows the larger child."""
+    if n_missing == 0:
+        split.missing_left = not left_is_smaller(split)
+    return split
+
+
+def left_is_smaller(split: Split) -> bool:
+    return split.left.count < split.right.count
+
+
+def rank(split: Split) -> tuple[float, int]:
+    """Sorts the best split first: by the highest gain, and then by the lowest feature."""
+    return -split.gain, split.feature

@@ -17,13 +17,15 @@ INDEXES = {
     "two_levels": pd.MultiIndex.from_product([range(20), range(10)]),
     "repeats": pd.Index(np.arange(200) // 2),
 }
-FRAME, LABEL = pd.DataFrame(X, columns=list("abc")), pd.Series(y)
+FRAME = pd.DataFrame(X, columns=list("abc"))
+LABEL = pd.Series(y)
 
 
 @pytest.mark.parametrize("field", ["label", "weight", "init_score"])
 @pytest.mark.parametrize("index", INDEXES)
 def test_the_same_index_in_another_order(index, field):
-    frame, values = FRAME.set_axis(INDEXES[index]), LABEL.abs().set_axis(INDEXES[index])
+    frame = FRAME.set_axis(INDEXES[index])
+    values = LABEL.abs().set_axis(INDEXES[index])
     with pytest.raises(ValueError, match=f"the {field} has the index of the data, but in another order"):
         gbdt.train(QUIET, gbdt.Dataset(frame, **{"label": y, field: values[::-1]}), 1)
     assert gbdt.train(QUIET, gbdt.Dataset(frame[::-1], **{"label": y, field: values[::-1]}), 1).num_trees() == 1
@@ -36,7 +38,8 @@ def test_another_order_at_every_entry(entry):
 
 def test_another_order_in_validation_classes_setters_and_replay():
     pytest.importorskip("sklearn")
-    classes, model = (LABEL > 0).map({True: "yes", False: "no"}), fit(FRAME, LABEL, 1)
+    classes = (LABEL > 0).map({True: "yes", False: "no"})
+    model = fit(FRAME, LABEL, 1)
     for attempt in (
         lambda: gbdt.train(QUIET, gbdt.Dataset(FRAME, LABEL), 1, gbdt.Dataset(FRAME, LABEL[::-1])),
         lambda: model.eval(gbdt.Dataset(FRAME, LABEL[::-1].to_frame()), "test"),
@@ -57,7 +60,8 @@ def test_an_index_of_other_values_goes_by_position():
 
 def test_init_score_on_the_training_set_alone():
     pytest.importorskip("sklearn")
-    train_set, plain = gbdt.Dataset(X, y + 5, init_score=np.full(200, 5.0)), gbdt.Dataset(X, y + 5)
+    train_set = gbdt.Dataset(X, y + 5, init_score=np.full(200, 5.0))
+    plain = gbdt.Dataset(X, y + 5)
     for attempt in (
         lambda: gbdt.train(QUIET, train_set, 1, plain),
         lambda: gbdt.Booster(QUIET, train_set).add_valid(plain, "later"),
@@ -100,7 +104,8 @@ EDITS = {
 def test_a_change_in_place_after_construct_is_an_error(kind):
     make, edit = EDITS[kind]
     train_set = gbdt.Dataset(data := make(), y).construct()
-    model, subset = gbdt.train(QUIET, train_set, 1), train_set.subset(range(100))
+    model = gbdt.train(QUIET, train_set, 1)
+    subset = train_set.subset(range(100))
     edit(data)
     for attempt in (
         lambda: gbdt.train(QUIET, train_set, 1),
@@ -131,7 +136,8 @@ def test_construct_keeps_the_labels_as_they_were():
 
 
 def test_rows_that_carry_names_are_matched_by_them():
-    model, turned = fit(FRAME, y), FRAME[["c", "a", "b"]][:9]
+    model = fit(FRAME, y)
+    turned = FRAME[["c", "a", "b"]][:9]
     for rows in [row for _, row in turned.iterrows()], list(turned.itertuples()), turned.to_dict("records"):
         assert_array_equal(model.predict(rows), model.predict(X[:9]))
     with pytest.raises(ValueError, match=r"row 1 has the columns \['a'\]"):
@@ -140,7 +146,8 @@ def test_rows_that_carry_names_are_matched_by_them():
 
 class OtherFrame:
     def __init__(self, columns):
-        self.columns, self.shape = list(columns), (200, len(columns))
+        self.columns = list(columns)
+        self.shape = (200, len(columns))
 
     def __array__(self, dtype=None, copy=None):
         return FRAME[self.columns].to_numpy()

@@ -50,7 +50,8 @@ def test_any_class_labels(names, wrap):
 
 
 def test_class_weight_is_keyed_by_label():
-    labels, counts = np.array([7, 3])[(y > 2) * 1], np.bincount(y > 2)
+    labels = np.array([7, 3])[(y > 2) * 1]
+    counts = np.bincount(y > 2)
     for class_weight, weights in ({3: 4}, [1, 4]), ("balanced", 200 / counts):
         model = gbdt.GBDTClassifier(n_estimators=5, class_weight=class_weight).fit(X, labels)
         assert same_trees(model.booster_, fit(X, labels == 7, 5, np.array(weights)[(y > 2) * 1], objective="binary"))
@@ -64,7 +65,8 @@ def test_eval_set_metrics_and_early_stopping():
         X[:200], labels[:200], eval_set=[(X[200:], labels[200:])], callbacks=[gbdt.early_stopping(3, True, False)],
         eval_metric=["logloss", "error", lambda y_true, p: ("right", np.mean(p.argmax(axis=1) == y_true), True)],
     )  # fmt: skip
-    history, best = model.evals_result_["valid_0"], model.best_iteration_ - 1
+    history = model.evals_result_["valid_0"]
+    best = model.best_iteration_ - 1
     assert list(history) == ["multi_logloss", "multi_error", "right"]
     assert best == np.argmin(history["multi_logloss"])
     assert (

@@ -162,7 +162,8 @@ def test_gamma_refuses_a_zero_in_validation_too():
 
 @pytest.mark.parametrize(("metric", "label"), [("auc", 0), ("auc", 1), ("average_precision", 0)])
 def test_a_ranking_of_one_class_is_nan(metric, label):
-    params, valid_set = {"objective": "binary", "metric": metric}, gbdt.Dataset(X, np.full(400, label))
+    params = {"objective": "binary", "metric": metric}
+    valid_set = gbdt.Dataset(X, np.full(400, label))
     with pytest.warns(UserWarning, match=f"{metric} is NaN"):
         model = gbdt.train(params, gbdt.Dataset(X, CLASS), 2, valid_set)
     assert np.isnan(model.best_score["valid_0"][metric])

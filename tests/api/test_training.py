@@ -15,7 +15,8 @@ VALID = mixed(600, seed=1)
 
 
 def test_history_is_the_metric_of_each_rounds_predictions(engine):
-    history, train_set = {}, gbdt.Dataset(X, y)
+    history = {}
+    train_set = gbdt.Dataset(X, y)
     model = gbdt.train(
         {"engine": engine}, train_set, 5, [train_set, gbdt.Dataset(*VALID)], callbacks=[gbdt.record_evaluation(history)]
     )
@@ -144,7 +145,8 @@ def test_cv_is_the_mean_of_its_folds_and_leaves_no_row_out():
 
 
 def test_cv_stratifies_classes_stops_early_and_takes_your_folds():
-    label, shares = np.arange(600) < 30, []
+    label = np.arange(600) < 30
+    shares = []
     gbdt.cv(
         {"objective": "binary"},
         gbdt.Dataset(X, label),
@@ -166,7 +168,8 @@ def test_cv_stratifies_classes_stops_early_and_takes_your_folds():
 
 @pytest.mark.parametrize("boosting", ["gbdt", "dart"])
 def test_ctrl_c_stops_promptly_and_keeps_the_finished_rounds(boosting):
-    params, signalled = {"boosting": boosting, "learning_rate": 1e-3, "engine": "numpy"}, []
+    params = {"boosting": boosting, "learning_rate": 1e-3, "engine": "numpy"}
+    signalled = []
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.03, lambda: (signalled.append(rounds[-1]), signal.raise_signal(signal.SIGINT)))
     rounds = []

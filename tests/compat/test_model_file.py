@@ -39,11 +39,13 @@ def test_every_way_out_and_back_is_exact(objective, technique, tmp_path):
 
 def test_saving_stops_at_the_best_round_and_a_pickle_keeps_all():
     table, label = linear()
-    valid, stop = gbdt.Dataset(table, 0.7 * label), gbdt.early_stopping(3, verbose=False)
+    valid = gbdt.Dataset(table, 0.7 * label)
+    stop = gbdt.early_stopping(3, verbose=False)
     model = gbdt.train(
         {"eta": 0.5}, gbdt.Dataset(table, label), 30, [valid], callbacks=[stop], keep_training_booster=True
     )
-    loaded, unpickled = gbdt.Booster(model_str=model.model_to_string()), pickle.loads(pickle.dumps(model))
+    loaded = gbdt.Booster(model_str=model.model_to_string())
+    unpickled = pickle.loads(pickle.dumps(model))
     assert (model.best_iteration, model.num_trees(), loaded.num_trees(), unpickled.num_trees()) == (2, 5, 2, 5)
     for twin in model, loaded, unpickled:
         assert_array_equal(twin.predict(table), fit(table, label, 2, eta=0.5).predict(table))
@@ -185,7 +187,8 @@ def test_a_mangled_file_gives_a_clear_error_or_a_valid_model(edits):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs pipes and devices")
 def test_saving_writes_through_to_a_pipe_or_device(tmp_path):
-    model, pipe = fit(*linear(), 2), tmp_path / "pipe"
+    model = fit(*linear(), 2)
+    pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
     (tmp_path / "link").symlink_to(pipe)
     with ThreadPoolExecutor(1) as pool:

@@ -3,7 +3,7 @@ import pytest
 from helpers import fit, linear, run_python, same_trees
 
 import gbdt
-from gbdt.compat.parameters import parse_params
+from gbdt.training.settings import parse_params
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,8 @@ def test_aliases_spellings_and_harmless_parameters_change_nothing():
 
 
 def test_parameters_may_come_with_the_dataset_and_are_not_changed():
-    (X, y), params = linear(), {"num_leaves": 3}
+    X, y = linear()
+    params = {"num_leaves": 3}
     model = gbdt.train(params, gbdt.Dataset(X, y, params={"max_bin": 7, "num_leaves": 9}), 10)
     assert same_trees(model, fit(X, y, max_bin=7, num_leaves=3))
     assert params == {"num_leaves": 3}

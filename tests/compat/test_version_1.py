@@ -83,7 +83,8 @@ def test_todays_rules_would_give_another_model(name):
 def test_a_pickled_estimator(name):
     base = pytest.importorskip("sklearn.base")
     _, case, label, params = ESTIMATORS[name]
-    table, estimator = CASES[case][0](), unpickled(f"{name}.pickle")
+    table = CASES[case][0]()
+    estimator = unpickled(f"{name}.pickle")
     scores, predictions = expected(name)
     assert_array_equal(estimator.predict(table, raw_score=True), scores)
     assert_array_equal(estimator.predict(table), predictions)

@@ -17,7 +17,8 @@ columns = st.lists(st.floats() | st.integers(-4, 4).map(float), min_size=1, max_
 @given(columns, st.integers(2, 12), st.integers(1, 4))
 def test_bins_are_ordered_used_and_within_the_budget(values, max_bin, min_data_in_bin):
     bins = find_bins(values, Params(max_bin=max_bin, min_data_in_bin=min_data_in_bin))
-    codes, present = bins.encode(values), ~np.isnan(values)
+    codes = bins.encode(values)
+    present = ~np.isnan(values)
     assert bins.size <= max_bin
     assert all(a < b for a, b in pairwise(bins.edges))
     assert_array_equal(codes[present], np.searchsorted(bins.edges, values[present]))
@@ -58,7 +59,7 @@ def test_the_largest_max_bin():
 
 def test_your_own_edges():
     X, y = gbdt.datasets.four_rows()
-    assert bin_data(X, bins=[Bins(np.array([1.5, 3.5]))]).codes.tolist() == [[0, 1, 1, 2]]
+    assert bin_data(X, bins=[Bins(np.array([1.5, 3.5]))]).codes.tolist() == [[0], [1], [1], [2]]
     assert fit(X, y, 1, bin_edges={"Column_0": [2.2]}, **EXACT).trees[0].threshold == [2.2]
     with pytest.raises(ValueError, match="bin_edges must be finite, rising"):
         fit(X, y, bin_edges={0: [3, 2]})
@@ -72,7 +73,8 @@ def test_a_nan_outside_the_binning_sample_still_gets_a_bin(engine):
 
 def test_a_dataset_is_binned_again_only_when_needed():
     x = np.arange(1000.0)[:, None]
-    train_set, seen = gbdt.Dataset(x, x[:, 0]).construct(), []
+    train_set = gbdt.Dataset(x, x[:, 0]).construct()
+    seen = []
     for params in {"max_bin": 8}, {"max_bin": 8, "num_leaves": 3}, {"max_bin": 16}:
         gbdt.train(params, train_set, 1)
         seen.append((train_set.feature_num_bin(0), train_set._cache["binned"][2]))

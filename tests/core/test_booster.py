@@ -41,13 +41,14 @@ def test_training_scores_equal_predictions_bit_for_bit(objective):
     X, y = mixed(objective=objective)
     params = objective_params(objective) | {"bagging_fraction": 0.7}
     model = gbdt.train(params, gbdt.Dataset(X, y, categorical_feature=[5, 6]), 4, keep_training_booster=True)
-    assert_array_equal(model._session.ensemble.scores.T.squeeze(), model.predict(X, raw_score=True))
+    assert_array_equal(model._attached.session._ensemble.scores.T.squeeze(), model.predict(X, raw_score=True))
 
 
 @pytest.mark.parametrize("objective", ["regression", "binary", "multiclass", "poisson"])
 def test_a_weight_of_two_is_a_repeated_row(objective):
     X, y = mixed(300, objective=objective)
-    X, weight = X.round(1), np.random.default_rng(0).integers(1, 3, 300)
+    X = X.round(1)
+    weight = np.random.default_rng(0).integers(1, 3, 300)
     params = objective_params(objective) | EXACT | {"num_leaves": 5}
     repeated = fit(X.repeat(weight, axis=0), y.repeat(weight), 3, **params)
     assert_allclose(fit(X, y, 3, weight, **params).predict(X), repeated.predict(X), atol=1e-9)

@@ -34,7 +34,7 @@ def test_limits_hold(problem, num_leaves, max_depth, min_data, min_hessian, min_
         assert parent.split.gain > min_gain
         for child in children:
             assert len(child.rows) >= max(min_data, 1)
-            assert min_hessian <= child.H
+            assert min_hessian <= child.sums.H
             assert max_depth <= 0 or child.depth <= max_depth
 
 

@@ -9,7 +9,8 @@ import gbdt
 
 LOG_SCALE = ["poisson", "gamma", "tweedie", "binary", "cross_entropy", "multiclass"]
 # One positive in ten: p = 0.1, so alone in its leaf it has G = -0.9 and H = 0.09, and -G/H = 10.
-X, RARE = np.arange(10.0)[:, None], np.arange(10) == 9
+X = np.arange(10.0)[:, None]
+RARE = np.arange(10) == 9
 STUMP = {"objective": "binary", "num_leaves": 2, "learning_rate": 0.5, **EXACT}
 
 

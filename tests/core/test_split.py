@@ -15,7 +15,8 @@ from gbdt.split import leaf_score, leaf_value
 
 
 def exact_score(pairs, params):
-    G, H = sum(map(Fraction, pairs.real)), sum(map(Fraction, pairs.imag))
+    G = sum(map(Fraction, pairs[:, 0]))
+    H = sum(map(Fraction, pairs[:, 1]))
     return max(abs(G) - Fraction(params.lambda_l1), 0) ** 2 / (H + Fraction(params.lambda_l2))
 
 
@@ -26,7 +27,7 @@ def brute_force(X, pairs, params):
             for left in column <= value, ~(column > value):
                 sides = pairs[left], pairs[~left]
                 if all(
-                    len(s) >= params.min_data_in_leaf and s.imag.sum() >= params.min_sum_hessian_in_leaf for s in sides
+                    len(s) >= params.min_data_in_leaf and s[:, 1].sum() >= params.min_sum_hessian_in_leaf for s in sides
                 ):
                     yield sum(exact_score(side, params) for side in sides) - exact_score(pairs, params)
 
@@ -38,10 +39,13 @@ def test_the_chosen_split_is_the_best_of_a_brute_force_search(problem, l1, l2, m
         lambda_l1=l1, lambda_l2=l2, min_data_in_leaf=min_data, min_sum_hessian_in_leaf=min_hessian, min_data_in_bin=1
     )
     grower = Grower(Engine(bin_data(X, params)), g, h, params)
-    best, parent = max([0, *brute_force(X, grower.pairs, params)]), exact_score(grower.pairs, params)
-    step, found = grower.step(), 0
+    pairs = np.column_stack([grower.gradients, grower.hessians])
+    best = max([0, *brute_force(X, pairs, params)])
+    parent = exact_score(pairs, params)
+    step = grower.step()
+    found = 0
     if step:
-        found = sum(exact_score(grower.pairs[child.rows], params) for child in step[1:]) - parent
+        found = sum(exact_score(pairs[child.rows], params) for child in step[1:]) - parent
         assert found > 0
         assert abs(step.parent.split.gain - found) <= 1e-14 * (parent + best)
     assert abs(found - best) <= 1e-14 * (parent + best)

@@ -22,7 +22,8 @@ def test_unreachable_and_tiny_leaves():
 
 
 def test_overfitting_names_the_best_round_unless_the_model_was_cut_there():
-    params, sets = {"learning_rate": 0.7, "verbosity": -1}, (gbdt.Dataset(X, y), 30, gbdt.Dataset(*mixed(800, 1)))
+    params = {"learning_rate": 0.7, "verbosity": -1}
+    sets = (gbdt.Dataset(X, y), 30, gbdt.Dataset(*mixed(800, 1)))
     stopped = gbdt.train(params | {"early_stopping_round": 30}, *sets)
     assert kinds(gbdt.train(params, *sets))["overfitting"].remedy == {"num_iterations": stopped.best_iteration}
     assert "overfitting" not in kinds(stopped)

@@ -46,7 +46,10 @@ def views():
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.attributes, self.text, self.pictures = set(), set(), "", []
+        self.tags = set()
+        self.attributes = set()
+        self.text = ""
+        self.pictures = []
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
@@ -139,7 +142,9 @@ def browser_page():
 
 
 def test_the_lecture_pages_controls(browser_page, tmp_path):
-    page, requests, errors = browser_page, [], []
+    page = browser_page
+    requests = []
+    errors = []
     RUN.to_html(tmp_path / "page.html", rounds=2)
     page.on("request", lambda request: requests.append(request.url[:5]))
     page.on("pageerror", errors.append), page.on("dialog", errors.append)

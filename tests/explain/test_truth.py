@@ -15,7 +15,8 @@ import gbdt
 
 @st.composite
 def runs(draw, rounds=4):
-    objective, technique = draw(st.sampled_from(OBJECTIVES)), draw(st.sampled_from(list(TECHNIQUES)))
+    objective = draw(st.sampled_from(OBJECTIVES))
+    technique = draw(st.sampled_from(list(TECHNIQUES)))
     X, y = mixed(draw(st.sampled_from([60, 400])), draw(st.integers(0, 999)), objective)
     weight = np.random.default_rng(0).integers(0, 4, len(y)) if draw(st.booleans()) else None
     params = (
@@ -54,7 +55,8 @@ def test_waterfalls_sum_to_the_prediction(trained, row):
 @given(runs(), st.integers(0, 99))
 def test_candidates_are_sums_over_raw_rows_and_the_winner_is_the_split(trained, pick):
     _, run, X = trained
-    seen, tree = run.round(-1), run.tree(-1)
+    seen = run.round(-1)
+    tree = run.tree(-1)
     g = np.zeros(len(X))
     g[seen.sample_rows] = seen.gradients.reshape(len(X), -1)[seen.sample_rows, -1] * seen.sample_weights
     node = [*tree.nodes, *tree.leaves][pick % (2 * len(tree.leaves) - 1)]
@@ -127,7 +129,8 @@ LIMITS = {
 @given(st.integers(0, 999), st.fixed_dictionaries({}, optional=LIMITS))
 def test_a_remedy_really_lets_the_leafs_rows_split(seed, params):
     X, y = mixed(150, seed)
-    X, params = X[:, :4].round(1), params | {"min_data_in_bin": 1}
+    X = X[:, :4].round(1)
+    params = params | {"min_data_in_bin": 1}
     tree = gbdt.replay(fit(X, y, 1, **params), (X, y)).tree(0)
     for leaf, blocked in zip(tree.leaves, tree.why_stopped()):
         alone = gbdt.Dataset(X[leaf.rows], y[leaf.rows], init_score=np.full(leaf.count, y.mean()))
@@ -169,15 +172,18 @@ def test_dart_rounds_show_the_scores_without_the_dropped_trees():
     X, y = mixed(400)
     run = gbdt.replay(fit(X, y, 9, **TECHNIQUES["dart"]), (X, y))
     index = max(range(9), key=lambda i: len(run.round(i).dropped))
-    before, dropped = fit(X, y, index, **TECHNIQUES["dart"]), run.round(index).dropped
+    before = fit(X, y, index, **TECHNIQUES["dart"])
+    dropped = run.round(index).dropped
     hidden = sum(before.predict(X, i, 1) - y.mean() * (i == 0) for i in dropped)
     assert len(dropped) > 1
     assert_allclose(run.round(index).scores, before.predict(X) - hidden, atol=1e-12)
 
 
 def test_schedules_continued_training_init_score_and_your_own_objective(engine):
-    (X, y), (X_new, y_new) = mixed(400), mixed(300, 1)
-    old, new = gbdt.Dataset(X, y, init_score=X[:, 0]), gbdt.Dataset(X_new, y_new)
+    X, y = mixed(400)
+    X_new, y_new = mixed(300, 1)
+    old = gbdt.Dataset(X, y, init_score=X[:, 0])
+    new = gbdt.Dataset(X_new, y_new)
 
     def pseudo_huber(scores, data):
         d = scores - data.get_label()
@@ -217,7 +223,8 @@ def test_other_data_is_refused():
 
 def test_memory_does_not_grow_with_the_rounds_visited():
     X, y = mixed(5000)
-    run, sizes = gbdt.replay(fit(X, y, 30, num_leaves=4), (X, y)), []
+    run = gbdt.replay(fit(X, y, 30, num_leaves=4), (X, y))
+    sizes = []
     tracemalloc.start()
     for index in range(30):
         assert run.tree(index).reproduced

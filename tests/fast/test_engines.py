@@ -50,7 +50,7 @@ def test_awkward_values(problem, extra):
 
 @pytest.mark.parametrize("threads", [3, 7])
 def test_more_parts_than_this_machine_has_cores(threads, monkeypatch):
-    monkeypatch.setattr("gbdt.assembly.thread_count", lambda _: threads)
+    monkeypatch.setattr("gbdt.fast.seam.thread_count", lambda _: threads)
     X, y = mixed(60_000)
     X = np.hstack([X, X[::-1], X[::-1] ** 2])
     assert same_trees(fit(X, y, 2, engine="numba"), fit(X, y, 2))
@@ -108,17 +108,21 @@ def test_auto_leaves_numba_alone_for_an_example_and_takes_it_for_real_work():
 
 def test_a_change_of_engine_in_mid_run_does_not_show(monkeypatch):
     X, y = mixed()
-    answers = iter([False, False, False, True])
     expected = gbdt.train({"engine": "numpy", **TECHNIQUES["dart"]}, gbdt.Dataset(X, y), 8, [gbdt.Dataset(X, -y)])
-    monkeypatch.setattr("gbdt.assembly.use_numba", lambda *_: next(answers))
-    model = gbdt.train(TECHNIQUES["dart"], gbdt.Dataset(X, y), 8, [gbdt.Dataset(X, -y)], keep_training_booster=True)
-    assert type(model._session.ensemble.engine).__name__ == "FastEngine"
+    engines = []
+
+    def note(env):
+        engines.append(type(env.model._attached.session._ensemble.engine).__name__)
+
+    monkeypatch.setattr("gbdt.fast.seam.use_numba", lambda *_: 2 <= len(engines) < 5)
+    model = gbdt.train(TECHNIQUES["dart"], gbdt.Dataset(X, y), 8, [gbdt.Dataset(X, -y)], callbacks=[note])
+    assert engines == ["Engine"] * 2 + ["FastEngine"] * 3 + ["PackedEngine"] * 3
     assert same_trees(model, expected)
     assert model.best_score == expected.best_score
 
 
 def test_the_cache_key_follows_an_edit_to_a_rule(tmp_path, monkeypatch):
-    from gbdt.fast import choice
+    from gbdt.fast.runtime import choice
 
     monkeypatch.setattr(choice, "PACKAGE", tmp_path)
     keys = set()

@@ -1,6 +1,8 @@
 """`auto` carries on with NumPy, and warns once, whichever way Numba fails."""
 
+import itertools
 import os
+import pkgutil
 import shutil
 import warnings
 
@@ -8,18 +10,18 @@ import pytest
 from helpers import TECHNIQUES, mixed, run_python, same_trees
 
 import gbdt
-from gbdt.fast import choice
+from gbdt.fast.runtime import choice
 
 pytest.importorskip("numba")
 WORK = """
     import warnings, numpy as np, gbdt
-    from gbdt.fast import choice
+    from gbdt.fast import thresholds
     from helpers import mixed, same_trees
     X, y = mixed(3000)
     def work(engine):
         model = gbdt.train({"engine": engine, "verbosity": -1}, gbdt.Dataset(X, y), 4, gbdt.Dataset(X, -y))
         return model, model.predict(X), gbdt.replay(model, (X, y)).tree(3).reproduced
-    choice.START_SECONDS = choice.COMPILE_SECONDS = choice.SMALL_SECONDS = 0
+    thresholds.START_SECONDS = thresholds.COMPILE_SECONDS = thresholds.SMALL_SECONDS = 0
     with warnings.catch_warnings(record=True, action="always") as caught:
         (model, predictions, reproduced), _ = work("auto"), work("auto")
     expected = work("numpy")
@@ -65,22 +67,25 @@ def eager(monkeypatch):
 
 
 @pytest.mark.parametrize("technique", ["plain", "dart", "goss"])
-@pytest.mark.parametrize("calls", [1, 8, 9, 10, 11, 12, 13])
-def test_a_failure_in_mid_round_leaves_no_trace(technique, calls, eager, monkeypatch):
-    from gbdt.fast.engine import FastEngine
-
+@pytest.mark.parametrize("calls", [0, 8, 11])
+@pytest.mark.parametrize(
+    "kernel", ["histograms.round_pairs", "histograms.accumulate", "histograms.combine", "scans.scan",
+               "routing.partition", "routing.route"]
+)  # fmt: skip
+def test_a_failure_in_mid_round_leaves_no_trace(technique, calls, kernel, eager, monkeypatch):
     def train(engine):
         params = {"objective": "multiclass", "num_class": 3, "engine": engine, "verbosity": -1}
         return gbdt.train(params | TECHNIQUES[technique], gbdt.Dataset(X, y), 6, gbdt.Dataset(X[::2], y[::2]))
 
-    def failing(self, *args):
+    def failing(*arguments):
         if next(countdown) == 0:
-            original(self, None, None, None)
-        return original(self, *args)
+            raise RuntimeError("it cannot be compiled")
+        return original(*arguments)
 
     X, y = mixed(500, objective="multiclass")
-    original, countdown = FastEngine.add_tree, iter(range(calls, -1000, -1))
-    monkeypatch.setattr(FastEngine, "add_tree", failing)
+    original = pkgutil.resolve_name(f"gbdt.fast.kernels.{kernel}")
+    countdown = itertools.count(calls, -1)
+    monkeypatch.setattr(f"gbdt.fast.kernels.{kernel}", failing)
     with pytest.warns(UserWarning, match="Numba failed"):
         model = train("auto")
     assert same_trees(model, train("numpy"))
@@ -96,7 +101,7 @@ def test_an_error_in_your_own_objective_is_not_numbas(eager):
 
     with pytest.raises(ZeroDivisionError), warnings.catch_warnings(action="error"):
         gbdt.train({"objective": objective}, gbdt.Dataset(*mixed(3000)), 4)
-    assert (calls, choice.has_failed()) == ([1], False)
+    assert (calls, choice._failures) == ([1], [])
 
 
 @pytest.mark.parametrize(("asked", "threads"), [(0, 8), (-1, 8), (-2, 7), (-7, 2), (-20, 1), (3, 3), (99, 8)])

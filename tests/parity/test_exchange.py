@@ -27,7 +27,8 @@ def assert_same_answers(ours, theirs, X):
 )
 @pytest.mark.parametrize("objective", ["regression", "binary", "multiclass", "tweedie"])
 def test_arrays_both_ways(objective, extra):
-    (X, y), params = mixed(objective=objective), objective_params(objective) | QUIET | extra
+    X, y = mixed(objective=objective)
+    params = objective_params(objective) | QUIET | extra
     rng = np.random.default_rng(0)
     new = np.where(rng.random(X.shape) < 0.2, rng.choice([np.nan, 0, -1, 99, np.inf, -np.inf], X.shape), X)
     new[:, 5:] = np.where(np.isinf(new[:, 5:]), 7, new[:, 5:])
@@ -38,8 +39,10 @@ def test_arrays_both_ways(objective, extra):
 
 
 def test_infinite_training_values_survive_the_trip():
-    X, y = np.tile([-np.inf, 1, 2, np.inf, np.nan], 80)[:, None], np.tile([5.0, 0, 1, 9, -4], 80)
-    ours, theirs = gbdt.train({}, gbdt.Dataset(X, y), 5), lightgbm.train(QUIET, lightgbm.Dataset(X, y), 5)
+    X = np.tile([-np.inf, 1, 2, np.inf, np.nan], 80)[:, None]
+    y = np.tile([5.0, 0, 1, 9, -4], 80)
+    ours = gbdt.train({}, gbdt.Dataset(X, y), 5)
+    theirs = lightgbm.train(QUIET, lightgbm.Dataset(X, y), 5)
     assert_same_answers(ours, lightgbm.Booster(model_str=ours.model_to_string()), X)
     assert_same_answers(gbdt.Booster(model_str=theirs.model_to_string()), theirs, X)
 
@@ -48,7 +51,8 @@ def test_infinite_training_values_survive_the_trip():
 def test_frames_both_ways(name, tmp_path):
     X, y, params = load(name)
     X = X.assign(size=pd.cut(np.arange(len(y)), 3, labels=["S", "M", "L"])).rename(columns=lambda name: f"the {name}")
-    ours, theirs = gbdt.train(params, gbdt.Dataset(X, y), 8), lightgbm.train(params, lightgbm.Dataset(X, y), 8)
+    ours = gbdt.train(params, gbdt.Dataset(X, y), 8)
+    theirs = lightgbm.train(params, lightgbm.Dataset(X, y), 8)
     ours.save_model(tmp_path / "ours"), theirs.save_model(tmp_path / "theirs")
     new = X.apply(lambda c: c.cat.reorder_categories(c.cat.categories[::-1]) if c.dtype == "category" else c)
     loaded = gbdt.Booster(model_file=tmp_path / "theirs")
@@ -123,7 +127,8 @@ def test_dumps_have_lightgbms_shape_and_numbers():
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_metrics_equal_lightgbms(objective):
-    (X, y), weight = mixed(objective=objective), np.random.default_rng(0).integers(1, 4, 1500)
+    X, y = mixed(objective=objective)
+    weight = np.random.default_rng(0).integers(1, 4, 1500)
     extra = {"binary": ["auc", "binary_error", "average_precision"], "multiclass": ["multi_error"]}.get(
         objective, ["rmse", "mape", "l1"]
     )
@@ -136,7 +141,9 @@ def test_metrics_equal_lightgbms(objective):
 @pytest.mark.parametrize("options", [{}, {"first_metric_only": True}, {"min_delta": 0.002}, {"stopping_rounds": 500}])
 def test_one_script_with_either_import(options, capsys):
     def script(lgb):
-        (X, y), valid, history = mixed(600), mixed(600, seed=1), {}
+        X, y = mixed(600)
+        valid = mixed(600, seed=1)
+        history = {}
         train_set = lgb.Dataset(X, y)
         callbacks = [
             lgb.early_stopping(**{"stopping_rounds": 4} | options),
@@ -158,7 +165,8 @@ def test_one_script_with_either_import(options, capsys):
             history["training"]["l2"],
         )
 
-    ours, theirs = script(gbdt), script(lightgbm)
+    ours = script(gbdt)
+    theirs = script(lightgbm)
     assert ours[:3] == theirs[:3]
     assert_allclose(ours[3], theirs[3], rtol=1e-6)
 
@@ -173,7 +181,8 @@ def test_lightgbm_refits_our_model_under_its_objective(tmp_path):
 
 def test_continuing_lightgbms_model_learns_new_categories():
     code = np.arange(400) % 4
-    frame, y = pd.DataFrame({"the kind": pd.Categorical(np.array(list("abcd"))[code])}), np.array([0.0, 10, 3, 7])[code]
+    frame = pd.DataFrame({"the kind": pd.Categorical(np.array(list("abcd"))[code])})
+    y = np.array([0.0, 10, 3, 7])[code]
     old = frame[code < 2].apply(lambda column: column.cat.remove_unused_categories())
     first = lightgbm.train(QUIET, lightgbm.Dataset(old, y[code < 2]), 5)
     model = gbdt.train({"eta": 0.5}, gbdt.Dataset(frame, y, categorical_feature=["the kind"]), 30, init_model=first)

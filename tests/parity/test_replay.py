@@ -47,9 +47,10 @@ def test_a_file_an_estimator_and_the_names_of_categories(tmp_path):
 
 def test_true_counts_beside_estimated_ones():
     run = gbdt.replay(trained(30), (X, y))
-    leaf = min((leaf for i in range(20, 30) for leaf in run.tree(i).leaves), key=lambda leaf: leaf.count)
+    leaves = {leaf: tree for tree in map(run.tree, range(20, 30)) for leaf in tree.leaves}
+    leaf = min(leaves, key=lambda leaf: leaf.count)
     assert leaf.count < 20 <= leaf.estimated_count
-    assert f"{leaf.count} rows (est. {leaf.estimated_count})" in str(leaf._tree)
+    assert f"{leaf.count} rows (est. {leaf.estimated_count})" in str(leaves[leaf])
     assert "LightGBM's estimate" in str(leaf.histogram(0))
 
 
@@ -113,7 +114,8 @@ def regression(table, label, rounds=2, **params):
 
 
 def test_a_constant_model_on_few_rows_is_blamed_on_min_data_in_leaf():
-    table, label = X[:30, :4], X[:30, 0]
+    table = X[:30, :4]
+    label = X[:30, 0]
     run = gbdt.replay(regression(table, label), (table, label))
     assert list(run.diagnose().remedy) == ["min_data_in_leaf"]
     assert run.tree(0).root.why_not(0, 0).verdict == "min_data_in_leaf"
@@ -127,7 +129,8 @@ def test_predictions_stop_at_the_best_round_of_a_kept_booster():
 
 
 def test_the_same_regression_in_both_libraries_compares_as_the_same():
-    table, label = X[:, [0, 2, 3]], X[:, 0] ** 2 + X[:, 2]
+    table = X[:, [0, 2, 3]]
+    label = X[:, 0] ** 2 + X[:, 2]
     ours = gbdt.replay(gbdt.train({}, gbdt.Dataset(table, label), 2), (table, label))
     assert gbdt.compare(ours, gbdt.replay(regression(table, label), (table, label))).same
 

@@ -49,7 +49,8 @@ def test_mimic_bins_on_the_rows_that_lightgbm_samples(size, seed):
 
 
 def configuration(seed):
-    rng, objective = np.random.default_rng(seed), OBJECTIVES[seed % len(OBJECTIVES)]
+    rng = np.random.default_rng(seed)
+    objective = OBJECTIVES[seed % len(OBJECTIVES)]
     X, y = mixed(int(rng.integers(300, 1500)), seed, objective)
     renewed = objective in ("regression_l1", "quantile")
     choices = {
@@ -71,7 +72,8 @@ def configuration(seed):
 
 def first_difference(ours, theirs, X):
     """The two gains at the first split that divides the rows differently; 0 for a split that one side lacks."""
-    ours_leaves, their_leaves = ours.predict(X, pred_leaf=True), theirs.predict(X, pred_leaf=True)
+    ours_leaves = ours.predict(X, pred_leaf=True)
+    their_leaves = theirs.predict(X, pred_leaf=True)
     their_trees = gbdt.Booster(model_str=theirs.model_to_string()).trees
     their_gains = [{} for _ in their_trees]
     for row in theirs.trees_to_dataframe().dropna(subset="split_gain").itertuples():  # the file has only 6 digits
@@ -95,7 +97,8 @@ def splits(tree, leaves, gains):
 
 
 def test_mimic_in_200_random_configurations():
-    equal, misses = Counter(), []
+    equal = Counter()
+    misses = []
     for seed in range(200):
         X, y, params, fields = configuration(seed)
         ours, theirs = both(params, X, y, 20, mimic=True, **fields)

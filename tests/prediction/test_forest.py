@@ -5,7 +5,7 @@ import pytest
 from helpers import EXACT, fit, linear, mixed
 from numpy.testing import assert_allclose, assert_array_equal
 
-from gbdt.assembly import forest_type
+from gbdt.training.data import forest_for
 
 MODELS = {
     "categories": {"categorical": [5, 6], "min_data_per_group": 5},
@@ -43,7 +43,8 @@ def test_against_single_paths(name, method, engine):
     size = model.num_model_per_iteration()
     values = np.array([tree.leaf_value[own] for tree, own in zip(model.trees, leaves.T)]).reshape(-1, size, 200)
 
-    forest = forest_type(engine, 0, 0)(model.trees, size)
+    forest = forest_for(model.trees, size, rows, engine)
+    forest.plain_walks_left = 0
     forest.mask_economy = (1.0, 0.0) if method == "masks" else (0.0, 1.0)
     for batch in slice(200), slice(1), slice(9):
         assert_array_equal(forest.scores(rows[batch]), values.cumsum(axis=0)[-1][:, batch])
@@ -53,7 +54,8 @@ def test_against_single_paths(name, method, engine):
 
 def test_a_large_batch_equals_its_rows_one_by_one(engine):
     X, y = mixed(objective="multiclass")
-    model, many = fit(X, y, 30, objective="multiclass", num_class=3), np.tile(X, (30, 1))
+    model = fit(X, y, 30, objective="multiclass", num_class=3)
+    many = np.tile(X, (30, 1))
     assert_array_equal(
         model.predict(many, engine=engine)[-20:], [model.predict(row[None], engine=engine)[0] for row in many[-20:]]
     )

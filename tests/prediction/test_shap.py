@@ -13,7 +13,9 @@ def expectation(tree, row, known):
     def below(k):
         if k < 0:
             return tree.leaf_value[~k]
-        left, right, value = tree.left[k], tree.right[k], row[tree.feature[k]]
+        left = tree.left[k]
+        right = tree.right[k]
+        value = row[tree.feature[k]]
         if tree.feature[k] not in known:
             return (count[left] * below(left) + count[right] * below(right)) / count[k]
         if k in tree.categories:

@@ -12,12 +12,15 @@ LESSONS = sorted((ROOT / "examples" / "lessons").glob("*.ipynb"))
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 def test_a_lesson_runs_and_its_solutions_are_accepted(path):
-    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-    notebook, new_cell = nbformat.read(path, 4), nbformat.v4.new_code_cell
+    nbclient = pytest.importorskip("nbclient")
+    nbformat = pytest.importorskip("nbformat")
+    notebook = nbformat.read(path, 4)
+    new_cell = nbformat.v4.new_code_cell
     assert path.stat().st_size < 500_000
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
     hidden = ["numba", "tqdm"] + ([] if "lightgbm" in path.name else ["lightgbm", "pandas", "scipy", "sklearn"])
-    cells, solved = [new_cell(f"import sys; sys.modules.update(dict.fromkeys({hidden}))")], []
+    cells = [new_cell(f"import sys; sys.modules.update(dict.fromkeys({hidden}))")]
+    solved = []
     for cell in notebook.cells:
         cells.append(cell)
         if solution := re.search(r"Solution</summary>\s*```python\n(.*?)```", cell.source, re.S):

@@ -48,7 +48,8 @@ def test_unseen_fractional_and_missing_codes_are_all_missing(engine):
 
 @pytest.mark.parametrize("codes", [[0, 40, 99_999, 7], [5e9, 5e9 + 1, 3, 2**53]])
 def test_large_codes_cost_no_more_than_small_ones(codes):
-    x, y = np.array(codes * 100)[:, None], np.array([0, 10, 3, 7] * 100)
+    x = np.array(codes * 100)[:, None]
+    y = np.array([0, 10, 3, 7] * 100)
     model = fit(x, y, 10, None, [0], learning_rate=0.5)
     assert r2(model.predict(x), y) > 0.99
     assert len(model.model_to_string()) < 300_000

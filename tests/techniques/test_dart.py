@@ -29,7 +29,9 @@ def test_max_drop_and_skip_drop():
 
 @pytest.mark.parametrize("keep", [False, True])
 def test_early_stopping_returns_the_model_as_it_stood(keep):
-    (X, y), valid, history = mixed(300), mixed(300, seed=1), {}
+    X, y = mixed(300)
+    valid = mixed(300, seed=1)
+    history = {}
     params = {"boosting": "dart", "drop_rate": 0.3, "skip_drop": 0, "learning_rate": 0.7, "min_data_in_leaf": 3}
     callbacks = [gbdt.early_stopping(4, verbose=False), gbdt.record_evaluation(history)]
     model = gbdt.train(

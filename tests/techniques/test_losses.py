@@ -12,7 +12,8 @@ from gbdt.techniques.losses import quantile
 @given(st.integers(0, 10**6), st.integers(2, 12), st.floats(0.01, 0.99))
 def test_quantiles(seed, n, level):
     rng = np.random.default_rng(seed)
-    values, weights = rng.integers(0, 9, n).astype(float), rng.random(n) * 10.0 ** rng.integers(-5, 5)
+    values = rng.integers(0, 9, n).astype(float)
+    weights = rng.random(n) * 10.0 ** rng.integers(-5, 5)
 
     def loss(at):
         return weights @ np.maximum(level * (values - at), (1 - level) * (at - values))
@@ -22,20 +23,23 @@ def test_quantiles(seed, n, level):
 
 
 def test_leaves_are_renewed_to_the_median():
-    x, y = np.array([0, 0, 0, 1, 1, 1])[:, None], [1, 2, 9, 20, 30, 100]
+    x = np.array([0, 0, 0, 1, 1, 1])[:, None]
+    y = [1, 2, 9, 20, 30, 100]
     assert fit(x, y, 1, objective="l1", learning_rate=1, **EXACT).predict([[0], [1]]).tolist() == [2, 30]
 
 
 @pytest.mark.parametrize("extra", [{}, {"boosting": "goss"}])
 def test_a_quantile_model_covers_its_level(extra):
-    (X, y), (X_new, y_new) = mixed(4000), mixed(4000, seed=1)
+    X, y = mixed(4000)
+    X_new, y_new = mixed(4000, seed=1)
     model = fit(X, y, 40, objective="quantile", alpha=0.8, num_leaves=6, learning_rate=0.2, **extra)
     assert np.mean(y_new <= model.predict(X_new)) == pytest.approx(0.8, abs=0.04)
 
 
 def test_class_weights_are_row_weights():
     X, y = mixed(objective="binary")
-    ratio, params = (y == 0).sum() / y.sum(), {"objective": "binary", "boost_from_average": False}
+    ratio = (y == 0).sum() / y.sum()
+    params = {"objective": "binary", "boost_from_average": False}
     expected = fit(X, y, 3, np.where(y, ratio, 1), **params).predict(X)
     assert_allclose(fit(X, y, 3, scale_pos_weight=ratio, **params).predict(X), expected)
     assert_allclose(fit(X, y, 3, is_unbalance=True, **params).predict(X), expected)

@@ -5,7 +5,8 @@ from helpers import EXACT, fit, mixed, same_trees
 
 def test_use_missing_false_reads_nan_as_zero():
     X, y = mixed()
-    model, zeros = fit(X, y, use_missing=False), np.nan_to_num(X)
+    model = fit(X, y, use_missing=False)
+    zeros = np.nan_to_num(X)
     assert np.array_equal(model.predict(X), fit(zeros, y).predict(zeros))
 
 

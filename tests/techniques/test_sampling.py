@@ -44,7 +44,8 @@ def test_subsample_works_without_a_frequency():
 
 def test_feature_fractions():
     X, y = mixed()
-    by_tree, by_node = fit(X, y, feature_fraction=0.3), fit(X, y, feature_fraction_bynode=0.3)
+    by_tree = fit(X, y, feature_fraction=0.3)
+    by_node = fit(X, y, feature_fraction_bynode=0.3)
     assert max(len(set(tree.feature)) for tree in by_tree.trees) == 2
     assert max(len(set(tree.feature)) for tree in by_node.trees) > 4
 

@@ -1,25 +1,32 @@
 """`Booster`: a model that predicts, is saved and loaded, and can go on training."""
 
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gbdt.api.attached import Attached
 from gbdt.api.dataset import Dataset
 from gbdt.api.evaluation import Evaluator, Feval, check_offsets
-from gbdt.api.session import Session
 from gbdt.arrays import Array
-from gbdt.assembly import forest_type, scores_of
+from gbdt.booster import by_row
 from gbdt.callback import Result
 from gbdt.compat import dump
-from gbdt.compat.model import Model, link
-from gbdt.compat.parameters import NAMES, canonical, parse_params
-from gbdt.fast.choice import with_fallback
+from gbdt.compat.links import link
+from gbdt.compat.parameters import NAMES, canonical
+from gbdt.fast.seam import Prediction, faster
 from gbdt.optional import require
+from gbdt.prediction.forest import Forest
+from gbdt.prediction.model import Model
+from gbdt.training.data import scores_of
+from gbdt.training.history import as_it_stood
+from gbdt.training.parts import Parts, checked_parts
+from gbdt.training.settings import parse_params
 from gbdt.tree import Tree
 lazy from gbdt.compat.reader import model_from_text, read_model
 lazy from gbdt.compat.writer import model_to_text, write_atomically
-lazy from gbdt.explain.summaries import ModelSummary
+lazy from gbdt.explain.views.summaries import ModelSummary
 lazy from gbdt.prediction.shap import contributions
 
 type Path = str | os.PathLike[str]
@@ -29,8 +36,19 @@ FOR_METRICS = (
 )  # fmt: skip
 
 
+class Predictor(NamedTuple):
+    """Kept between calls of `predict`."""
+
+    rounds: range
+    forest: Forest
+    link: Callable[[Array], Array]
+
+
 class Booster:
-    """Give `train_set` to train round by round with `update`, or `model_file` or `model_str` to load a model."""
+    """Give `train_set` to train round by round with `update`, or `model_file` or `model_str` to load a model.
+
+    `parts` is as in `train`.
+    """
 
     _has_offsets = False  # did its training set have an `init_score`? A model file does not say
 
@@ -40,31 +58,49 @@ class Booster:
         train_set: Dataset | None = None,
         model_file: Path | None = None,
         model_str: str | None = None,
+        parts: Parts | None = None,
     ) -> None:
         if sum(source is not None for source in (train_set, model_file, model_str)) != 1:
             raise TypeError("a Booster needs exactly one of train_set, model_file and model_str")
-        self._reset(params)
+        self._reset(params, parts)
         if train_set is not None:
             self._begin(train_set, None, 0)
         else:
             self._adopt(model_from_text(model_str) if model_file is None else read_model(model_file))  # type: ignore[arg-type]
 
-    def _reset(self, params: dict[str, Any] | None) -> None:
-        self._settings, self.params = canonical(params), dict(params or {})
+    def _reset(self, params: dict[str, Any] | None, parts: Parts | None) -> None:
+        self._settings = canonical(params)
+        self._parts = checked_parts(parts)
+        self.params = dict(params or {})
         self.train_data_name = "training"
         self.train_set: Dataset | None = None
         self._valid_sets: list[tuple[Dataset, str]] = []
-        self._session: Session | None = None
-        self._predictor: tuple[Any, ...] = (None,)
+        self._attached: Attached | None = None  # while training, its session owns the model
+        self._hold(None)
 
-    def _begin(self, train_set: Dataset, base: Model | None, planned_rounds: int) -> Session:
-        session = Session(self._settings, train_set, base, planned_rounds)
+    def _hold(self, model: Model | None) -> None:
+        """None means that the session has moved on."""
+        self._snapshot = model
+        self._predictor: Predictor | None = None
+
+    @property
+    def _model(self) -> Model:
+        if self._snapshot is None:
+            assert self._attached is not None
+            self._snapshot = self._attached.session.model()
+        return self._snapshot
+
+    def _begin(self, train_set: Dataset, base: Model | None, planned_rounds: int) -> Attached:
+        attached = Attached(self._settings, self._parts, train_set, base, planned_rounds)
         for dataset, name in self._valid_sets:
-            session.watch(dataset, name)
-        self._session, self._model, self.train_set = session, session.model, train_set
+            attached.watch(dataset, name)
+        self._attached = attached
+        self._hold(None)
+        self.train_set = train_set
         self._has_offsets = train_set.init_score is not None
-        self._settings, self._edits_seen, self._predictor = session.settings, self._edits(), (None,)
-        return session
+        self._settings = attached.settings
+        self._edits_seen = self._edits()
+        return attached
 
     def _edits(self) -> int:
         return sum(each._edits for each in [self.train_set, *(pair[0] for pair in self._valid_sets)] if each)
@@ -72,21 +108,21 @@ class Booster:
     def _adopt(self, model: Model) -> None:
         """Take over a loaded model. How its training ran (engine, threads) does not bind its new machine."""
         saved = {name: value for name, value in model.params.items() if name not in ("engine", "num_threads")}
-        self._model, self._session, self._predictor = model, None, (None,)
-        self._settings, self.params = saved | self._settings, saved | self.params
+        self._hold(model)
+        self._settings = saved | self._settings
+        self.params = saved | self.params
 
-    def _training(self) -> Session:
+    def _training(self) -> Attached:
         if self.train_set is None:
             raise ValueError("this Booster has no training set: pass one to update(), or keep_training_booster=True")
-        if self._session and self._edits_seen == self._edits():
-            return self._session
+        if self._attached and self._edits_seen == self._edits():
+            return self._attached
         return self._begin(self.train_set, self._model if self._model.trees else None, 0)
 
-    def _rewind(self, n_rounds: int) -> None:
-        if self._session:
-            self._session.rewind(max(n_rounds, self._session.first_round))
-        self._model.rewind(n_rounds)  # the rounds from before the session
-        self._session, self._predictor = None, (None,)
+    def _detach(self, n_rounds: int | None = None) -> None:
+        """End the session, and keep its model, as it stood after `n_rounds` if that is given."""
+        self._hold(self._model if n_rounds is None else as_it_stood(self._model, n_rounds))
+        self._attached = None
 
     # Training.
 
@@ -96,27 +132,35 @@ class Booster:
             self.reset_parameter({"objective": fobj})
         if train_set is not None and train_set is not self.train_set:
             self._begin(train_set, self._model, 0)
-        session, self._predictor = self._training(), (None,)
+        session = self._training().session
         try:
-            self._model.best_iteration = 0  # it would hide the new round from predict()
+            self._hold(None)
             return session.update()
         except BaseException:  # a half-done round has spoilt the running scores, but not the finished trees
-            self._rewind(self._model.n_rounds)
+            self._hold(None)
+            self._detach()
             raise
+        finally:
+            self._hold(None if self._attached else self._snapshot)  # an objective may have looked at the model
 
     def rollback_one_iter(self) -> Booster:
         """Remove the last round."""
-        self._rewind(max(self._model.n_rounds - 1, 0))
+        self._detach(max(self._model.n_rounds - 1, 0))
         return self
 
     def reset_parameter(self, params: dict[str, Any]) -> Booster:
         changes = canonical(params)
-        if not self._model.trees and "objective" in changes:
-            self._session = None  # the start score was the old objective's
-        if self._session:
-            self._session.change(changes)
+        if "objective" in changes and not self._model.trees:
+            self._detach()  # the start score was the old objective's
+        if self._attached:
+            best = self._snapshot.best_iteration if self._snapshot else 0
+            self._attached.change(changes)
+            self._hold(None)
+            if best:
+                self.best_iteration = best
         others = {name: value for name, value in self.params.items() if NAMES.get(name) not in changes}
-        self._settings, self.params = self._settings | changes, others | params
+        self._settings = self._settings | changes
+        self.params = others | params
         return self
 
     def add_valid(self, data: Dataset, name: str) -> Booster:
@@ -134,27 +178,27 @@ class Booster:
         return self._training().evaluate_training(self.train_data_name, feval)
 
     def eval_valid(self, feval: Feval = None) -> list[Result]:
-        session = self._training()
-        return [result for watched in session.watched for result in session.evaluate(watched, feval)]
+        return self._training().evaluate_watched(feval)
 
     def eval(self, data: Dataset, name: str, feval: Feval = None) -> list[Result]:
         model = self._model
         params = parse_params({name: value for name, value in self._settings.items() if name in FOR_METRICS})
         data._notice_changes()
         check_offsets(self._has_offsets, data)
-        targets, zeros = data._targets(params), np.zeros(model.num_class)
-        scores = scores_of(model.trees, zeros, lambda: data._matrix(model.schema), targets, params)
-        predictions = link(model.objective)(model.averaged(scores, model.n_rounds))
+        targets = data._targets(params)
+        scores = scores_of(model.trees, lambda: data._matrix(model.schema), targets, params)
+        predictions = link(model.objective)(by_row(model.averaged(scores, model.n_rounds)))
         return Evaluator(name, data, targets, params)(predictions, feval)
 
     def free_dataset(self) -> Booster:
         """Let go of the data, and keep the model."""
-        self.train_set, self._session, self._valid_sets = None, None, []
+        self._detach()
+        self.train_set = None
+        self._valid_sets = []
         return self
 
     # Prediction.
 
-    @with_fallback
     def predict(
         self,
         data: Any,
@@ -175,15 +219,16 @@ class Booster:
         """
         model = self._model
         settings = self._settings | canonical(kwargs) if kwargs else self._settings
-        matrix, rounds = model.schema.convert(data), model.rounds(start_iteration, num_iteration)
-        kind = forest_type(
-            "numpy" if pred_contrib else settings.get("engine", "auto"), matrix.shape[0], len(rounds) * model.num_class
-        )
+        matrix = model.schema.convert(data)
+        rounds = model.rounds(start_iteration, num_iteration)
         predictor = self._predictor  # read once: another thread may replace it
-        if predictor[0] != (rounds, kind):
-            forest = kind(model.sliced(rounds).trees, model.num_class)
-            predictor = self._predictor = (rounds, kind), forest, link(model.objective)
-        forest, threads = predictor[1], settings.get("num_threads", 0)
+        if predictor is None or predictor.rounds != rounds:
+            predictor = Predictor(rounds, Forest(model.sliced(rounds).trees, model.num_class), link(model.objective))
+        engine = "numpy" if pred_contrib else settings.get("engine", "auto")
+        forest = faster(predictor.forest, Prediction(engine, matrix.shape[0]))
+        if forest is not predictor.forest:
+            self._predictor = predictor._replace(forest=forest)
+        threads = settings.get("num_threads", 0)
         if pred_leaf or pred_contrib:
             if pred_leaf and pred_contrib:
                 raise ValueError("ask for pred_leaf or pred_contrib, not both")
@@ -191,9 +236,8 @@ class Booster:
                 return forest.leaves(matrix, threads)
             return contributions(forest, matrix, settings.get("verbosity", 1) > 0)
         scores = forest.scores(matrix, None, threads)
-        if not raw_score:
-            scores = predictor[2](model.averaged(scores, len(rounds)))
-        return scores[0] if len(scores) == 1 else np.ascontiguousarray(scores.T)
+        result = by_row(scores) if raw_score else predictor.link(by_row(model.averaged(scores, len(rounds))))
+        return np.ascontiguousarray(result)
 
     # The model.
 
@@ -295,7 +339,9 @@ class Booster:
         return self._summary()._repr_html_()
 
 
-OWN_ATTRIBUTES = ("_settings", "params", "train_set", "_valid_sets", "_session", "_predictor", "_model", "_edits_seen")
+OWN_ATTRIBUTES = (
+    "_settings", "_parts", "params", "train_set", "_valid_sets", "_attached", "_predictor", "_snapshot", "_edits_seen",
+)  # fmt: skip
 
 
 def model_of(source: Any) -> Model:

@@ -12,9 +12,11 @@ from gbdt.api.evaluation import Feval
 from gbdt.api.training import base_model, new_booster, run_rounds, with_rounds
 from gbdt.arrays import Array
 from gbdt.callback import Callback, Result, record_evaluation
-from gbdt.compat.parameters import canonical, parse_params
+from gbdt.compat.parameters import canonical
 from gbdt.compat.writer import write_atomically
 from gbdt.params import Params
+from gbdt.training.parts import Parts
+from gbdt.training.settings import parse_params
 
 
 class CVBooster:
@@ -69,11 +71,13 @@ def cv(
     callbacks: Sequence[Callback] | None = None,
     eval_train_metric: bool = False,
     return_cvbooster: bool = False,
+    parts: Parts | None = None,
 ) -> dict[str, Any]:
     """Cross-validate: `{"valid <metric>-mean": [...], "valid <metric>-stdv": [...]}`, one value a round.
 
     `folds` is a scikit-learn splitter or pairs of (training rows, validation rows). Otherwise every row is
     in one of `nfold` folds, which are stratified only for a classification objective. Each fold finds its own bins.
+    `parts` is as in `train`.
     """
     if not isinstance(train_set, Dataset):
         raise TypeError(f"train_set must be a gbdt.Dataset, not {type(train_set).__name__}")
@@ -87,14 +91,16 @@ def cv(
         folds = make_folds(targets.label, targets.present, parsed, nfold, stratified, shuffle, seed)
     elif hasattr(folds, "split"):
         folds = folds.split(np.empty((len(targets.label), 0)), targets.label)
-    folds, base, model = list(folds), None if init_model is None else base_model(init_model), CVBooster()
+    folds = list(folds)
+    base = None if init_model is None else base_model(init_model)
+    model = CVBooster()
     if not folds:
         raise ValueError("folds is empty: a generator can be used only once")
     for train_rows, valid_rows in folds:
         fold = train_set._subset(train_rows), train_set._subset(valid_rows), dict(params)
         fold[0]._is_checked = fold[1]._is_checked = True
         own_train, own_valid, own_params = fpreproc(*fold) if fpreproc else fold
-        booster = new_booster(with_rounds(own_params, num_boost_round), own_train, base, True, len(folds))
+        booster = new_booster(with_rounds(own_params, num_boost_round), parts, own_train, base, True, len(folds))
         model.boosters.append(booster.set_train_data_name("train").add_valid(own_valid, "valid"))
 
     def one_round() -> list[Result]:
@@ -110,8 +116,8 @@ def cv(
     first = base.n_rounds if base else 0
     best, _ = run_rounds(model, one_round, params, parsed, first, [record_evaluation(history), *(callbacks or [])])
     for booster in model.boosters if best else ():
-        if parsed.boosting == "dart":
-            booster._rewind(best)
+        if booster._model.rescales:
+            booster._detach(best)
         model.best_iteration = booster.best_iteration = best
     result: dict[str, Any] = {
         f"{name} {metric}": values[: best - first if best else None]

@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
-from gbdt.assembly import TrainingData, training_threads
-from gbdt.compat import mimic
-from gbdt.compat.labels import Targets, check_order, check_targets, read_numbers
-from gbdt.compat.learning import extended, learn_schema
-from gbdt.compat.parameters import canonical, feature_list, parse_params
-from gbdt.compat.schema import Schema
-from gbdt.compat.tables import Matrix, Table, is_sparse, read_table
-from gbdt.fast.choice import with_fallback
+from gbdt.compat.parameters import canonical, feature_list
+from gbdt.data.binned import Binned, binning_key, checksum
+from gbdt.data.labels import Targets, check_order, check_targets, read_numbers
+from gbdt.data.learning import extended, learn_schema
+from gbdt.data.schema import Schema
+from gbdt.data.tables import Matrix, Table, read_table
+from gbdt.fast.seam import Training
 from gbdt.limits import MAX_SCORES, check_limit
 from gbdt.params import Params
-from gbdt.prepare import Binned, bin_table, binning_key, checksum
-lazy from gbdt.explain.summaries import DataSummary
+from gbdt.training.data import TrainingData, bin_table
+from gbdt.training.dialect import dialect_of
+from gbdt.training.parts import Parts
+from gbdt.training.settings import parse_params
+lazy from gbdt.explain.views.summaries import DataSummary
 
 FIELDS = ("label", "weight", "init_score")
 
@@ -51,9 +53,14 @@ class Dataset:
     ) -> None:
         if group is not None or position is not None:
             raise ValueError("group and position are for ranking, which is not supported")
-        self.data, self.label, self.weight, self.init_score = data, label, weight, init_score
-        self.reference, self.params = reference, dict(params or {})
-        self.feature_name, self.categorical_feature = feature_name, categorical_feature
+        self.data = data
+        self.label = label
+        self.weight = weight
+        self.init_score = init_score
+        self.reference = reference
+        self.params = dict(params or {})
+        self.feature_name = feature_name
+        self.categorical_feature = categorical_feature
         self._parent: Dataset | None = None  # a subset reads `_rows` of its parent
         self._rows = np.empty(0, np.intp)
         self._edits = 0
@@ -114,14 +121,17 @@ class Dataset:
         return params.categorical_feature if own is None else own
 
     def _schema(self, params: Params) -> Schema:
-        names, categorical = self._names(), self._categorical(params)
+        names = self._names()
+        categorical = self._categorical(params)
         if self.reference is not None and names is None and categorical is None:
             return extended(self.reference._schema(params), self._named_table())
-        owner, key = self._parent or self, (names, categorical, params.mimic_lightgbm)
+        owner = self._parent or self
+        key = names, categorical, dialect_of(params).negative_codes_are_missing
         return owner._cached("schema", self.data, key, lambda: learn_schema(owner._table(), *key))
 
     def _named_table(self) -> Table:
-        table, names = (self._parent or self)._table(), self._names()
+        table = (self._parent or self)._table()
+        names = self._names()
         return table._replace(names=names) if table.names is None and len(names or ()) == table.shape[1] else table
 
     def _matrix(self, schema: Schema) -> Matrix:
@@ -131,30 +141,21 @@ class Dataset:
 
     def _targets(self, params: Params) -> Targets:
         check_limit(self.num_data() * params.num_class, MAX_SCORES, "rows × classes", "Train on a sample.")
-        label, weight, init_score = map(self._field, FIELDS)
-        if params.mimic_lightgbm:
-            label, weight = (None if values is None else mimic.float32(values) for values in (label, weight))
-        targets = check_targets(label, weight, init_score, self.num_data(), params)
-        return targets._replace(present=None) if params.mimic_lightgbm else targets
+        return dialect_of(params).targets([self._field(name) for name in FIELDS], self.num_data(), params)
 
-    def _cells(self) -> int:
-        table = (self._parent or self)._table()
-        stored = table.matrix.nnz if table.matrix is not None and is_sparse(table.matrix) else None
-        return self.num_data() * table.shape[1] if stored is None else stored * self.num_data() // table.shape[0]
+    def _binned(self, schema: Schema, job: Training, present: Array | None, parts: Parts) -> Binned:
+        def make() -> Binned:
+            return bin_table(self._matrix(schema), schema, present, parts, job)
 
-    def _binned(self, schema: Schema, params: Params, present: Array | None, threads: int) -> Binned:
-        key = schema, binning_key(params, self.num_data()), checksum(present)
-        return self._cached(
-            "binned", self.data, key, lambda: bin_table(self._matrix(schema), schema, params, present, threads)
-        )
+        if "bin_edges" in parts:  # the same function may give other edges next time, so these are never reused
+            self._cache.pop("binned", None)
+        key = schema, binning_key(job.params, self.num_data()), checksum(present), "bin_edges" in parts
+        return self._cached("binned", self.data, key, make)
 
-    @with_fallback
-    def _prepare(self, params: Params, schema: Schema | None, rounds: int) -> tuple[TrainingData, int]:
-        """Ready for training, and the threads of the engine that suits this many rounds."""
-        targets, own = self._targets(params), schema or self._schema(params)
-        threads = training_threads(params, self.num_data(), self._cells(), rounds_ahead=rounds)
-        binned = self._binned(own, params, targets.present, threads)
-        return TrainingData(own, lambda: self._matrix(own), targets, binned), threads
+    def _prepare(self, job: Training, schema: Schema | None, parts: Parts) -> TrainingData:
+        targets = self._targets(job.params)
+        own = schema or self._schema(job.params)
+        return TrainingData(own, lambda: self._matrix(own), targets, self._binned(own, job, targets.present, parts))
 
     def _settings(self) -> dict[str, Any]:
         return (self.reference._settings() if self.reference else {}) | canonical(self.params)
@@ -184,11 +185,13 @@ class Dataset:
         return self._subset(used_indices, params)
 
     def _subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> Dataset:
-        rows, n_rows = np.sort(np.asarray(used_indices)), self.num_data()
+        rows = np.sort(np.asarray(used_indices))
+        n_rows = self.num_data()
         if rows.dtype.kind not in "iu" or rows.ndim != 1 or not len(rows) or not 0 <= rows[0] <= rows[-1] < n_rows:
             raise ValueError(f"a subset or fold needs one or more row numbers from 0 to {n_rows - 1}")
         subset = copy.copy(self)
-        subset._parent, subset._rows = self._parent or self, self._rows[rows] if self._parent else rows
+        subset._parent = self._parent or self
+        subset._rows = self._rows[rows] if self._parent else rows
         subset.params = canonical(self.params) | canonical(params)
         for name in FIELDS:
             if (values := self._field(name)) is not None:
@@ -208,7 +211,9 @@ class Dataset:
     def feature_num_bin(self, feature: int | str) -> int:
         """The feature's bins in the latest training, or else under this Dataset's own parameters."""
         schema = self._schema(params := self._own_params())
-        binned = self._cache["binned"][2] if "binned" in self._cache else self._binned(schema, params, None, 0)
+        binned = (
+            self._cache["binned"][2] if "binned" in self._cache else self._binned(schema, Training(params), None, {})
+        )
         return binned.data.bins[schema.index(feature)].size
 
     def _field(self, name: str) -> Any:

@@ -14,13 +14,16 @@ from gbdt.api.fit_arguments import class_labels, encoded, metric_for_datasets, o
 from gbdt.api.training import train
 from gbdt.arrays import Array
 from gbdt.callback import Callback
-from gbdt.compat.columns import library
-from gbdt.compat.labels import check_order
-from gbdt.compat.parameters import NAMES, canonical, parse_params
-from gbdt.compat.schema import is_numbered
-from gbdt.compat.tables import read_table
+from gbdt.compat.parameters import NAMES, canonical
+from gbdt.data.columns import library
+from gbdt.data.labels import check_order
+from gbdt.data.schema import is_numbered
+from gbdt.data.tables import read_table
 from gbdt.metrics import own_metric
+from gbdt.objectives import Objective
 from gbdt.optional import require
+from gbdt.training.parts import Parts
+from gbdt.training.settings import objective_name, parse_params
 
 if not TYPE_CHECKING:
     require("sklearn", "an estimator")
@@ -30,9 +33,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+NOT_PARAMETERS = ("class_weight", "importance_type", "parts")
+
 
 class GBDTModel(TakesKeywords):
     """Any other parameter may be given as a keyword. If it is an alias of a named argument, it beats the default."""
+
+    parts: Parts | None = None  # a pickle from before this argument has none
 
     @stores_arguments
     def __init__(
@@ -44,7 +51,7 @@ class GBDTModel(TakesKeywords):
         learning_rate: float = 0.1,
         n_estimators: int = 100,
         subsample_for_bin: int = 200_000,
-        objective: str | Callable[..., Any] | None = None,
+        objective: str | Objective | Callable[..., Any] | None = None,
         class_weight: dict[Any, float] | str | None = None,
         min_split_gain: float = 0.0,
         min_child_weight: float = 1e-3,
@@ -57,6 +64,7 @@ class GBDTModel(TakesKeywords):
         random_state: Any = None,
         n_jobs: int | None = None,
         importance_type: str = "split",
+        parts: Parts | None = None,
         **kwargs: Any,
     ) -> None:
         pass
@@ -75,7 +83,7 @@ class GBDTModel(TakesKeywords):
         """The parameters that are not at their defaults, which are also `train`'s."""
         own = set(self._get_param_names()) - self._defaults.keys()  # a subclass's arguments, which need not be ours
         names = [*self._changed_arguments(), *sorted(own & NAMES.keys()), *(n for n in self._keywords if n not in own)]
-        given = {name: getattr(self, name) for name in names if name not in ("class_weight", "importance_type")}
+        given = {name: getattr(self, name) for name in names if name not in NOT_PARAMETERS}
         state = given.get("random_state")
         if isinstance(state, np.random.RandomState | np.random.Generator):
             given["random_state"] = int(state.random() * 2**31)
@@ -83,7 +91,7 @@ class GBDTModel(TakesKeywords):
 
     def _learn_labels(self, y: Any, settings: dict[str, Any], init_model: Any) -> None:
         """Note what the labels mean, and complete the settings to suit them."""
-        if callable(settings.get("objective")):
+        if objective_name(settings.get("objective")) == "custom":
             settings.setdefault("metric", ("l2",))
 
     def _dataset(self, X: Any, y: Any, weight: Any, class_weight: Any, **fields: Any) -> Dataset:
@@ -111,13 +119,14 @@ class GBDTModel(TakesKeywords):
         """Train. `eval_set` is a list of (X, y); each other `eval_` list has one entry for each pair."""
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        settings, labels = self._settings(), _one_column(y)
+        settings = self._settings()
+        labels = _one_column(y)
         init_model = copy.copy(self) if init_model is self else init_model
         self.__dict__.pop("_booster", None)  # if this fit fails, the old trees must not meet new classes
         self._learn_labels(labels, settings, init_model)
         wanted = list(eval_metric) if isinstance(eval_metric, list | tuple) else [eval_metric]
         if named := [self._metric(each) for each in wanted if isinstance(each, str)]:
-            own = "none" if callable(objective := settings.get("objective", "regression")) else own_metric(objective)
+            own = own_metric(objective_name(settings.get("objective", "regression")))
             settings["metric"] = [m for m in [*named, *settings.get("metric", [own])] if m != "none"]
         if callable(settings.get("objective")):
             settings["objective"] = objective_for_datasets(settings["objective"], parse_params(settings).mimic_losses)
@@ -139,7 +148,7 @@ class GBDTModel(TakesKeywords):
         feval = [metric_for_datasets(each) for each in wanted if callable(each)]
         self._booster = train(
             settings, train_set, valid_sets=valid_sets, valid_names=eval_names, feval=feval,
-            init_model=init_model, callbacks=callbacks,
+            init_model=init_model, callbacks=callbacks, parts=self.parts,
         )  # fmt: skip
         self.n_features_in_ = self._booster.num_feature()
         self.__dict__.pop("feature_names_in_", None)
@@ -161,7 +170,8 @@ class GBDTModel(TakesKeywords):
         validate_features: bool = False,
         **kwargs: Any,
     ) -> Any:
-        booster, table = self.booster_, read_table(X)
+        booster = self.booster_
+        table = read_table(X)
         if table.shape[1] != self.n_features_in_ and is_numbered(table.names or []):
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
@@ -211,12 +221,8 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
             own = self.classes_ if len(self.classes_) == count else np.arange(count)
             self.classes_ = getattr(init_model, "classes_", own)
         self.n_classes_ = n = len(self.classes_)
-        objective = settings.setdefault("objective", "multiclass" if n > 2 else "binary")
-        if (
-            not callable(objective)
-            and objective != "multiclass"
-            and (n > 2 or objective not in ("binary", "cross_entropy"))
-        ):
+        objective = objective_name(settings.setdefault("objective", "multiclass" if n > 2 else "binary"))
+        if objective not in ("custom", "multiclass") and (n > 2 or objective not in ("binary", "cross_entropy")):
             raise ValueError(f"objective {objective!r} cannot classify {n} classes")
         scores = max(n, 2) if n > 2 or objective == "multiclass" else 1
         if settings.setdefault("num_class", scores) != scores:
@@ -236,7 +242,8 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
     def _has_probabilities(self) -> bool:
         if hasattr(self, "_booster"):
             return bool(self._booster._model.objective)
-        return not any(callable(value) for name, value in vars(self).items() if NAMES.get(name) == "objective")
+        given = (value for name, value in vars(self).items() if NAMES.get(name) == "objective")
+        return not any(callable(value) and not isinstance(value, type) for value in given)
 
     @available_if(_has_probabilities)
     def predict_proba(
@@ -257,7 +264,9 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
         scores = super().predict(X, True, start_iteration, num_iteration, pred_leaf, pred_contrib, **kwargs)
         if raw_score or pred_leaf or pred_contrib:
             return scores
-        return self.classes_.take(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1), mode="clip")
+        return self.classes_.take(
+            np.where(scores > 0, 1, 0) if scores.ndim == 1 else scores.argmax(axis=1), mode="clip"
+        )
 
     def decision_function(self, X: Any) -> Array:
         """Raw scores: (rows,) for two classes, where above 0 means the second, and otherwise (rows, classes)."""
@@ -265,7 +274,8 @@ class GBDTClassifier(ClassifierMixin, GBDTModel):
         return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
 
 
-LGBMRegressor, LGBMClassifier = GBDTRegressor, GBDTClassifier
+LGBMRegressor = GBDTRegressor
+LGBMClassifier = GBDTClassifier
 
 
 def _one_column(y: Any) -> Any:

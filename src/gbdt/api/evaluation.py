@@ -1,4 +1,4 @@
-"""Metrics during training. Each validation set keeps running scores, so a round costs it one tree per class."""
+"""Metrics on one Dataset."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from gbdt import metrics
 from gbdt.api.dataset import Dataset
 from gbdt.arrays import Array
 from gbdt.callback import Result
-from gbdt.compat.labels import Targets, for_objective
+from gbdt.data.labels import Targets, for_objective
 from gbdt.params import Params
 
 type Feval = Callable[..., Any] | Sequence[Callable[..., Any]] | None
@@ -25,7 +25,10 @@ def check_offsets(trained_with_offsets: bool, dataset: Dataset) -> None:
 
 class Evaluator:
     def __init__(self, name: str, dataset: Dataset, targets: Targets, params: Params) -> None:
-        self.name, self.dataset, self.targets, self.params = str(name), dataset, targets, params
+        self.name = str(name)
+        self.dataset = dataset
+        self.targets = targets
+        self.params = params
         names = params.metric or [metrics.own_metric(params.objective)]
         self.metrics = [metric for metric in names if metric != "none"]
         for metric in self.metrics:
@@ -38,16 +41,17 @@ class Evaluator:
                 raise ValueError(f"the metric {metric} does not suit the labels of {name}: {error}") from None
 
     def __call__(self, predictions: Array, feval: Feval) -> list[Result]:
-        """`predictions` are (classes, rows)."""
-        predictions, present = predictions[0] if len(predictions) == 1 else predictions, self.targets.present
-        counted, results = predictions if present is None else predictions[..., present], []
+        """`predictions` are (rows,) or (rows, classes)."""
+        present = self.targets.present
+        counted = predictions.T if present is None else predictions.T[..., present]
+        results = []
         for metric in self.metrics:
             value = metrics.evaluate(metric, counted, *self.targets.counted(), self.params)
             top_k = self.params.multi_error_top_k
             shown = f"{metric}@{top_k}" if metric == "multi_error" and top_k > 1 else metric
             results.append((self.name, shown, value, metric in metrics.RANKINGS))
         for function in [feval] if callable(feval) else feval or []:
-            answer = function(np.array(predictions.T), self.dataset)
+            answer = function(np.array(predictions), self.dataset)
             for each in answer if isinstance(answer, list) else [answer]:
                 if not isinstance(each, tuple) or len(each) != 3:
                     raise ValueError(f"feval must return (name, value, is_higher_better), not {each!r}")

@@ -10,9 +10,11 @@ import numpy as np
 from gbdt.alerts import warn
 from gbdt.api.dataset import Dataset
 from gbdt.arrays import Array
-from gbdt.compat.labels import check_order, read_numbers
-from gbdt.compat.model import Model
-from gbdt.techniques.losses import read_derivatives
+from gbdt.compat.parameters import canonical
+from gbdt.data.labels import check_order, read_numbers
+from gbdt.objectives import weighted
+from gbdt.prediction.model import Model
+from gbdt.training.own_objectives import read_derivatives
 
 type ForDatasets = Callable[[Array, Dataset], Any]
 WEIGHT_NAMES = ("weight", "weights", "sample_weight", "sample_weights", "w")
@@ -20,7 +22,8 @@ WEIGHT_NAMES = ("weight", "weights", "sample_weight", "sample_weights", "w")
 
 def as_fitted(estimator: Any, model: Model, dataset: Dataset, objective: Any) -> tuple[Dataset, Any]:
     """The Dataset and the objective function that this estimator, ours or LightGBM's, trained with."""
-    function = objective or (estimator.objective if callable(estimator.objective) else None)
+    function = objective or estimator.objective
+    function = None if isinstance(function, str | None) else canonical({"objective": function})["objective"]
     if hasattr(estimator, "classes_") and dataset.label is not None:
         check_order(dataset.data, label=dataset.label, weight=dataset.weight)
         given = np.unique(class_labels(dataset.label))
@@ -29,7 +32,7 @@ def as_fitted(estimator: Any, model: Model, dataset: Dataset, objective: Any) ->
         dataset = copy.copy(dataset)
         dataset.label, dataset.weight = encoded(estimator.classes_, labels, dataset.weight, estimator.class_weight)
     as_lightgbm = not model.stages or model.params.get("mimic_losses", False)
-    return dataset, function and objective_for_datasets(function, as_lightgbm)
+    return dataset, objective_for_datasets(function, as_lightgbm) if callable(function) else function
 
 
 def class_labels(y: Any) -> Array:
@@ -107,15 +110,16 @@ def objective_for_datasets(function: Callable[..., Any], as_lightgbm: bool) -> F
     if as_lightgbm or n_required > 2 or keyword:
         return adapted
 
-    def weighted(scores: Array, data: Dataset) -> Any:
-        weight, shape = data.get_weight(), scores.shape
+    def with_weights(scores: Array, data: Dataset) -> Any:
+        weight = data.get_weight()
+        shape = scores.shape
         result = adapted(scores, data)
         if weight is None:
             return result
         gradients, hessians = read_derivatives(result, shape)
-        return (gradients * weight).T, (hessians * weight).T
+        return weighted(gradients, weight), weighted(hessians, weight)
 
-    return weighted
+    return with_weights
 
 
 def _weight_arguments(function: Callable[..., Any]) -> tuple[int, str | None]:

@@ -6,12 +6,12 @@ import numpy as np
 
 from gbdt.api.booster import model_of
 from gbdt.compat.dump import importance
-from gbdt.compat.tables import is_sparse
+from gbdt.data.tables import is_sparse
 from gbdt.explain.render.document import printable
 from gbdt.explain.render.plot import draw, literal_text
 from gbdt.explain.render.scene import BLUE, GREEN, GREY, ORANGE, RED
 from gbdt.explain.render.trees import tree_scene
-from gbdt.explain.summaries import stored_twigs
+from gbdt.explain.views.summaries import stored_twigs
 from gbdt.explain.words import Words
 from gbdt.optional import require
 
@@ -46,7 +46,8 @@ def plot_tree(
         raise IndexError(f"tree_index {tree_index} is out of range: the model has {len(model.trees)} trees")
     if strangers := set(show_info or []) - set(INFO.split()):
         raise ValueError(f"show_info has no {strangers.pop()!r}: choose from {INFO}")
-    tree, path = model.trees[tree_index], []
+    tree = model.trees[tree_index]
+    path = []
     if example_case is not None:
         rows = model.schema.convert(example_case)
         if rows.shape[0] != 1:
@@ -104,9 +105,11 @@ def plot_metric(
         raise ValueError(
             f"there is no {metric!r} for {absent[0]!r}: the history has { {n: list(m) for n, m in history.items()} }"
         )
-    ax, lines = _axes(ax, figsize, dpi), []
+    ax = _axes(ax, figsize, dpi)
+    lines = []
     for i, name in enumerate(names):
-        color, style = (BLUE, ORANGE, GREEN, RED, GREY)[i % 5], ("-", "--", "-.", ":")[i % 4]
+        color = (BLUE, ORANGE, GREEN, RED, GREY)[i % 5]
+        style = ("-", "--", "-.", ":")[i % 4]
         lines += ax.plot(history[name][metric], color=color, linestyle=style, label=name)
     for text in ax.legend(lines, [printable(name) for name in names]).get_texts():
         text.set(**literal_text())

@@ -5,40 +5,50 @@ from typing import Any
 
 import numpy as np
 
+from gbdt.api.attached import own_code
 from gbdt.api.booster import model_of
 from gbdt.api.dataset import Dataset
 from gbdt.api.fit_arguments import as_fitted
 from gbdt.api.training import train
 from gbdt.compat.parameters import canonical
-from gbdt.explain import objective_check
 from gbdt.explain.by_hand import HandTree
 from gbdt.explain.comparison import Comparison, compare_runs, compare_trees
-from gbdt.explain.context import GainFunction
-from gbdt.explain.rederive import Rederiver
-from gbdt.explain.run import Run
+from gbdt.explain.questions import objective_check
+from gbdt.explain.replay.rederive import Rederiver
+from gbdt.explain.run import GainOfSides, Run
 from gbdt.explain.trees import TreeView
 from gbdt.explain.words import Words
+from gbdt.fast.seam import Training
+from gbdt.objectives import Objective
+from gbdt.params import Params
+from gbdt.training.data import TrainingData
+from gbdt.training.parts import Parts, checked_parts
 
 
-def replay(model: Any, train_set: Any, objective: Callable[..., Any] | None = None) -> Run:
+def replay(
+    model: Any, train_set: Any, objective: Callable[..., Any] | Objective | None = None, parts: Parts | None = None
+) -> Run:
     """Open a model for questions, given the data that it was trained on.
 
-    `model` is a Booster, a fitted estimator or a model file, ours or LightGBM's. `train_set` is a
-    Dataset or a pair (X, y). A model trained with your own `objective` needs that function again.
+    `model` is a Booster, a fitted estimator or a model file, ours or LightGBM's. `train_set` is a Dataset
+    or a pair (X, y). A model that was trained with your own `objective` or `parts` needs them again.
     """
-    source, model = model, model_of(model)
+    source = model
+    model = model_of(source)
     model = model.sliced(range(model.n_rounds))  # a snapshot, in case the Booster trains on
     dataset = _as_dataset(train_set)
     dataset._notice_changes()
     history = model.stages[-1].history if model.stages else getattr(source, "evals_result_", {})
     if hasattr(type(source), "booster_"):
         dataset, objective = as_fitted(source, model, dataset, objective)
-    bound = None if objective is None else lambda scores: objective(scores, dataset)
-    rederiver = Rederiver(model, lambda params: dataset._prepare(params, model.schema, 1), bound)
+        parts = getattr(source, "parts", None) if parts is None else parts
+
+    def prepare(params: Params, parts: Parts) -> TrainingData:
+        return dataset._prepare(Training(params, rounds_ahead=1), model.schema, parts)
+
+    rederiver = Rederiver(model, prepare, own_code(objective, checked_parts(parts), dataset))
     words = Words(model.schema, model.feature_infos, model.schema.levels_in(dataset._named_table()))
-    run = Run(model, rederiver, words, history)
-    run._verify()
-    return run
+    return Run(rederiver, words, history)
 
 
 def _as_dataset(data: Any) -> Dataset:
@@ -53,15 +63,20 @@ def _as_dataset(data: Any) -> Dataset:
     raise TypeError(f"train_set must be a gbdt.Dataset or a pair (X, y), not {type(data).__name__}")
 
 
-def by_hand(params: dict[str, Any], train_set: Any, gain: GainFunction | None = None) -> HandTree:
+def by_hand(
+    params: dict[str, Any], train_set: Any, gain: GainOfSides | None = None, parts: Parts | None = None
+) -> HandTree:
     """The first tree for these parameters and data, not yet grown: `step` it, `force` a split, or `grow` it.
 
-    `params` may hold your own objective. `gain(left, right)` replaces the gain; each side has arrays
-    `.G`, `.H` and `.count`, with one entry for each candidate.
+    `params` and `parts` are as in `train`. `gain(left, right)` is the part "gain" without its `params`: each
+    side has arrays `.G`, `.H` and `.count`, with one entry for each candidate.
     """
-    settings, dataset = canonical(params) | {"num_iterations": 1, "early_stopping_round": 0}, _as_dataset(train_set)
-    objective: Any = settings["objective"] if callable(settings.get("objective")) else None
-    return replay(train(settings, dataset), dataset, objective).by_hand(gain=gain)
+    settings: dict[str, Any] = canonical(params) | {"num_iterations": 1, "early_stopping_round": 0}
+    dataset = _as_dataset(train_set)
+    parts = checked_parts(parts)
+    before: Parts = {name: parts.pop(name) for name in ("gradients", "bin_edges") if name in parts}
+    model = train(settings, dataset, parts=before)
+    return replay(model, dataset, settings.get("objective"), before).by_hand(gain=gain, parts=parts)
 
 
 def compare(a: Run | TreeView, b: Run | TreeView) -> Comparison:
@@ -74,12 +89,18 @@ def compare(a: Run | TreeView, b: Run | TreeView) -> Comparison:
 
 
 def check_objective(
-    objective: Callable[..., Any], loss: Callable[..., Any] | None = None, label: Any = None, scores: Any = None
+    objective: Callable[..., Any] | Objective,
+    loss: Callable[..., Any] | None = None,
+    label: Any = None,
+    scores: Any = None,
 ) -> objective_check.ObjectiveCheck:
-    """Test `objective(scores, dataset) -> (g, h)` against finite differences. The result is true if it passes.
+    """Test `objective(scores, label) -> (g, h)`, or an `Objective`, by finite differences. It is true if it passes.
 
-    h is checked against the slope of g. With `loss(scores, dataset)`, for each row or in total, g is checked
-    against its slope too; the objective may instead return that loss as a third item. A function with an
-    argument called `y`, `y_true` or `label` gets the labels there. Labels default to 0 and 1.
+    h is checked against the slope of g. With `loss(scores, label)`, for each row or in total, g is checked
+    against its slope too; the objective may instead return that loss as a third item. Labels default to 0 and 1.
+
+    LightGBM's `(scores, dataset)` works too, and so does the estimators' order, if the first argument is
+    called `y`, `y_true`, `label` or `labels`.
     """
-    return objective_check.check_objective(objective, loss, label, scores, lambda y: Dataset(np.zeros((len(y), 1)), y))
+    function = objective.gradients if isinstance(objective, Objective) else objective
+    return objective_check.check_objective(function, loss, label, scores, lambda y: Dataset(np.zeros((len(y), 1)), y))

@@ -15,12 +15,12 @@ from gbdt.callback import (
     log_evaluation,
     record_evaluation,
 )
-from gbdt.compat.model import Model
 from gbdt.compat.parameters import canonical
+from gbdt.fast.thresholds import LIKELY_ROUNDS
 from gbdt.params import Params
+from gbdt.prediction.model import Model
 from gbdt.progress import progress
-
-LIKELY_ROUNDS = 200  # what `engine="auto"` plans for when early stopping may cut a run short
+from gbdt.training.parts import Parts
 
 
 def train(
@@ -33,11 +33,15 @@ def train(
     init_model: Any = None,
     keep_training_booster: bool = False,
     callbacks: Sequence[Callback] | None = None,
+    parts: Parts | None = None,
 ) -> Booster:
     """Train a model. `init_model`, a Booster or a file, is continued without being changed.
 
     After early stopping the model is cut to its best round, unless `keep_training_booster` is true.
     If training is interrupted, the rounds already done are in the exception's `booster` attribute.
+
+    `parts` replaces functions of the core with your own, by name: "gradients", "bin_edges", "histogram",
+    "gain", "leaf_value" or "priority".
     """
     params = with_rounds(params, num_boost_round)
     sets = [valid_sets] if isinstance(valid_sets, Dataset) else list(valid_sets or [])
@@ -45,10 +49,14 @@ def train(
     names += ["training" if each is train_set else f"valid_{i}" for i, each in enumerate(sets)][len(names) :]
     if len(set(names[: len(sets)])) < len(sets):
         raise ValueError(f"valid_names must differ from each other: {names}")
-    booster = new_booster(params, train_set, None if init_model is None else base_model(init_model), bool(sets))
-    session = booster._training()
+    base = None if init_model is None else base_model(init_model)
+    booster = new_booster(params, parts, train_set, base, bool(sets))
+    session = booster._training().session
     for dataset, name in zip(sets, names):
-        booster.set_train_data_name(name) if dataset is train_set else booster.add_valid(dataset, name)
+        if dataset is train_set:
+            booster.set_train_data_name(name)
+        else:
+            booster.add_valid(dataset, name)
     watch_training = any(each is train_set for each in sets)
     if not watch_training:
         booster.train_data_name = "" if "training" in names else "training"
@@ -57,10 +65,10 @@ def train(
         booster.update()
         return (booster.eval_train(feval) if watch_training else []) + booster.eval_valid(feval)
 
-    all_callbacks: list[Callback] = [record_evaluation(session.stage.history), *(callbacks or [])]
+    all_callbacks: list[Callback] = [record_evaluation(session.history), *(callbacks or [])]
     best, results = run_rounds(booster, one_round, params, session.params, session.first_round, all_callbacks)
-    if best and (not keep_training_booster or session.params.boosting == "dart"):
-        booster._rewind(best)  # DART has since reweighted the best round's trees
+    if best and (not keep_training_booster or booster._model.rescales):
+        booster._detach(best)
     booster.best_iteration = best
     for dataset_name, metric, value, *_ in results:
         booster.best_score.setdefault(dataset_name, {})[metric] = value
@@ -82,10 +90,10 @@ def base_model(init_model: Any) -> Model:
 
 
 def new_booster(
-    params: dict[str, Any], train_set: Dataset, base: Model | None, may_stop: bool, copies: int = 1
+    params: dict[str, Any], parts: Parts | None, train_set: Dataset, base: Model | None, may_stop: bool, copies: int = 1
 ) -> Booster:
     booster = Booster.__new__(Booster)
-    booster._reset(params)
+    booster._reset(params, parts)
     rounds = min(params["num_iterations"], LIKELY_ROUNDS) if may_stop else params["num_iterations"]
     booster._begin(train_set, base, rounds * copies)
     return booster
@@ -102,13 +110,15 @@ def run_rounds(
     """Return the best round, from 1 (0 without early stopping), and the metrics then, or else at the end."""
     verbose = params.verbosity > 0
     if params.early_stopping_round > 0:
-        patience, delta = params.early_stopping_round, params.early_stopping_min_delta
+        patience = params.early_stopping_round
+        delta = params.early_stopping_min_delta
         callbacks = [*callbacks, early_stopping(patience, params.first_metric_only, verbose, delta)]
     callbacks = sorted(callbacks, key=lambda callback: getattr(callback, "order", 0))
     before = [callback for callback in callbacks if getattr(callback, "before_iteration", False)]
     after = [callback for callback in callbacks if not getattr(callback, "before_iteration", False)]
     logs = any(isinstance(callback, log_evaluation) and callback.period > 0 for callback in callbacks)
-    end, results = first + params.num_iterations, []
+    end = first + params.num_iterations
+    results = []
     try:
         for index in progress(range(first, end), "round", verbose and not logs):
             for callback in before:

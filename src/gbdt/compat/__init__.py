@@ -1,1 +1,1 @@
-"""The boundary with the outside: parameter dictionaries, users' tables, model files and LightGBM's quirks."""
+"""All that is particular to LightGBM: its aliases, its model file, and its quirks."""

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
-from gbdt.compat.model import Model
-from gbdt.tree import MISSING_TYPES, Tree
+from gbdt.fine_print.routing import MISSING_TYPES
+from gbdt.prediction.model import Model
+from gbdt.tree import Tree
 
 type Hook = Callable[[dict[str, Any]], Any]
 
@@ -64,7 +65,8 @@ def _feature_info(info: str) -> dict[str, Any]:
 
 
 def dump(model: Model, importance_type: str, hook: Hook) -> dict[str, Any]:
-    names, values = model.schema.names, importance(model, importance_type).astype(np.int64).tolist()
+    names = model.schema.names
+    values = importance(model, importance_type).astype(np.int64).tolist()
     infos = {name: hook(_feature_info(info)) for name, info in zip(names, model.feature_infos) if info != "none"}
     trees = [
         {
@@ -102,7 +104,8 @@ def node_rows(model: Model) -> Iterator[dict[str, Any]]:
         waiting: list[tuple[int, str | None, int]] = [(0 if len(tree.feature) else ~0, None, 1)]
         while waiting:
             k, parent, depth = waiting.pop()
-            part, is_node = parts[k], k >= 0
+            part = parts[k]
+            is_node = k >= 0
             if is_node:
                 waiting += [(tree.right.item(k), name[k], depth + 1), (tree.left.item(k), name[k], depth + 1)]
             yield {

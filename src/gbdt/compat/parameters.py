@@ -1,16 +1,18 @@
-"""From a LightGBM-style dictionary to `Params`: aliases, spellings, and the parameters that are not ours."""
+"""LightGBM-style dictionaries of parameters: aliases, spellings, and the parameters that are not ours."""
 
 import numbers
 from collections.abc import Iterable, Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
-lazy from difflib import get_close_matches
 
 import numpy as np
 
 from gbdt import metrics
-from gbdt.compat.foreign import WEIGH, refuse_foreign
+from gbdt.alerts import unknown
+from gbdt.compat.foreign import refuse_foreign
+from gbdt.objectives import Objective
 from gbdt.params import Params
+from gbdt.techniques.losses import OBJECTIVES
 
 FIELDS = {each.name: each for each in fields(Params)}
 
@@ -85,15 +87,6 @@ UNSUPPORTED_CHOICES = {
 TRUTHS = {"true": True, "+": True, "1": True, "false": False, "-": False, "0": False}
 
 
-def unknown(what: str, name: Any, known: Iterable[str]) -> ValueError:
-    nearest = get_close_matches(str(name), known := list(known), 1, 0.5)
-    if not nearest:
-        return ValueError(f"unknown {what} {name!r}: some known ones are {', '.join(known[:12])}")
-    main = NAMES.get(nearest[0], nearest[0]) if what == "parameter" else nearest[0]
-    also = f" (an alias of {main})" if main != nearest[0] else ""
-    return ValueError(f"unknown {what} {name!r}: did you mean {nearest[0]!r}{also}?")
-
-
 def canonical(given: Mapping[str, Any] | None) -> dict[str, Any]:
     """The same settings under their main names, with typed values. None means "not set"."""
     if not isinstance(given, Mapping | None):
@@ -103,7 +96,7 @@ def canonical(given: Mapping[str, Any] | None) -> dict[str, Any]:
     for key, raw in (given or {}).items():
         if key not in NAMES and key not in OFF and key not in IGNORED:
             refuse_foreign("parameter", key)
-            raise unknown("parameter", key, [*NAMES, *OFF, *IGNORED])
+            raise unknown("parameter", key, [*NAMES, *OFF, *IGNORED], NAMES)
         if raw is None or key in IGNORED:
             continue
         if key in OFF:
@@ -115,7 +108,8 @@ def canonical(given: Mapping[str, Any] | None) -> dict[str, Any]:
         if name in result and result[name] != value:
             other = spelt[name]
             raise ValueError(f"{other}={given[other]!r} and {key}={raw!r} conflict: both set {name}")  # type: ignore[index]
-        result[name], spelt[name] = value, key
+        result[name] = value
+        spelt[name] = key
     return result
 
 
@@ -127,39 +121,6 @@ def is_off(key: str, raw: Any) -> bool:
     return not _items(raw) if OFF[key] == "" else _scalar(type(OFF[key]), key, raw) == OFF[key]
 
 
-def parse_params(given: Mapping[str, Any] | None) -> Params:
-    settings = canonical(given)
-    if callable(settings.get("objective")):
-        settings["objective"] = "custom"
-    params = Params(**settings)
-    if params.boosting == "goss":
-        params = replace(params, boosting="gbdt", data_sample_strategy="goss")
-    if params.path_smooth > 0 and params.min_data_in_leaf < 2:
-        params = replace(params, min_data_in_leaf=2)  # LightGBM's rule
-    if params.mimic_lightgbm:
-        params = replace(params, max_step=0.0, mimic_losses=True)
-    if params.bagging_freq < 0 or (params.bagging_freq == 0 and params.mimic_lightgbm):
-        params = replace(params, bagging_fraction=1.0)  # LightGBM's ways to switch bagging off
-    balanced = params.is_unbalance or params.scale_pos_weight != 1
-    goss, objective = params.data_sample_strategy == "goss", params.objective
-    for wrong, message in [
-        (objective == "multiclass" and params.num_class < 2, "multiclass needs num_class, of 2 or more"),
-        (objective not in ("multiclass", "custom") and params.num_class > 1, f"{objective} needs num_class=1"),
-        (objective == "quantile" and params.alpha >= 1, f"quantile needs alpha below 1, not {params.alpha}"),
-        (params.is_unbalance and params.scale_pos_weight != 1, "set is_unbalance or scale_pos_weight, not both"),
-        (
-            balanced and objective != "binary",
-            f"is_unbalance and scale_pos_weight are for binary, not {objective}: {WEIGH}",
-        ),
-        (goss and params.other_rate == 0, "goss needs other_rate above 0"),
-        (goss and params.top_rate + params.other_rate > 1, "top_rate + other_rate must be at most 1"),
-        (goss and params.bagging_fraction < 1, "goss and bagging_fraction both sample rows: choose one"),
-    ]:
-        if wrong:
-            raise ValueError(message)
-    return params
-
-
 def without_unused_balance(params: dict[str, Any]) -> dict[str, Any]:
     """A saved model may have `is_unbalance` or `scale_pos_weight` where it had no effect, which we would refuse."""
     unused = () if params.get("objective") == "binary" else ("is_unbalance", "scale_pos_weight")
@@ -167,7 +128,9 @@ def without_unused_balance(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _value(name: str, key: str, raw: Any) -> Any:
-    if name == "objective" and callable(raw):
+    if name == "objective" and isinstance(raw, type) and issubclass(raw, Objective):
+        return raw()
+    if name == "objective" and (callable(raw) or isinstance(raw, Objective)):
         return raw
     if name == "metric":
         return tuple(dict.fromkeys(_choice(name, key, item) for item in _items(raw)))
@@ -208,14 +171,20 @@ def _items(raw: Any) -> list[Any]:
     )
 
 
+def choices(name: str) -> tuple[str, ...]:
+    """The words that a parameter may be."""
+    if name == "objective":
+        return (*OBJECTIVES, "custom")
+    return metrics.NAMES if name == "metric" else FIELDS[name].metadata["allowed"]
+
+
 def _choice(name: str, key: str, raw: Any) -> str:
     word = _scalar(str, key, raw)
-    if word in UNSUPPORTED_CHOICES.get(name, "").split():
-        raise ValueError(f"{key}={raw!r} is not supported")
     spellings = metrics.ALIASES if name == "metric" else SPELLINGS.get(name, {})
-    choices = metrics.NAMES if name == "metric" else FIELDS[name].metadata["allowed"]
-    known = {other: main for main in choices for other in [main, *spellings.get(main, "").split()]}
+    known = {other: main for main in choices(name) for other in [main, *spellings.get(main, "").split()]}
     if word not in known:
+        if word in UNSUPPORTED_CHOICES.get(name, "").split():
+            raise ValueError(f"{key}={raw!r} is not supported")
         refuse_foreign(name, word)
         raise unknown(key, raw, known)
     return known[word]

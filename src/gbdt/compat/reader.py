@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
+from gbdt.compat.links import link
 from gbdt.compat.migration import from_version_1
-from gbdt.compat.model import Model, Stage, link
 from gbdt.compat.parameters import FIELDS, OFF, canonical, is_off, without_unused_balance
-from gbdt.compat.schema import Schema
 from gbdt.compat.writer import FORMAT_VERSION
+from gbdt.data.schema import Schema
 from gbdt.limits import MAX_CATEGORY_CODE
 from gbdt.params import MAX_CLASSES
+from gbdt.prediction.model import Model, Stage
 from gbdt.tree import Tree
 
 NUMBER = r"-?(?:inf|[0-9]++(?:\.[0-9]*+)?(?:e[-+]?[0-9]++)?)"
@@ -68,7 +69,8 @@ def _model(text: str) -> Model:
         body, tail = _divided_by_sizes(text)
     head, *blocks = body.split("\nTree=")
     header = _fields(head)
-    names, infos = header["feature_names"].split(" "), header["feature_infos"].split(" ")
+    names = header["feature_names"].split(" ")
+    infos = header["feature_infos"].split(" ")
     num_class = int(header.get("num_tree_per_iteration", header["num_class"]))
     _check(len(names) == len(infos) == int(header["max_feature_idx"]) + 1, "its counts of features disagree")
     _check(all(map(FEATURE_INFO.fullmatch, infos)), "its feature_infos are invalid")
@@ -98,10 +100,12 @@ def _model(text: str) -> Model:
 def _divided_by_sizes(text: str) -> tuple[str, str]:
     """Older LightGBM files lack "end of trees". Their `tree_sizes` says where the trees end, and proves them whole."""
     head = text.partition("\nTree=")[0]
-    sizes, end = _fields(head).get("tree_sizes", "").split(), len(head) + 1
+    sizes = _fields(head).get("tree_sizes", "").split()
+    end = len(head) + 1
     _check(sizes, 'it is truncated before "end of trees"')
     for index, size in enumerate(sizes):
-        start, end = end, end + int(size)
+        start = end
+        end = end + int(size)
         is_whole = start < end <= len(text) and text.startswith("Tree=", start) and text.endswith("\n\n", start, end)
         _check(is_whole, f'it has no "end of trees", and tree {index} is truncated or does not fit tree_sizes')
     return text[:end], "\n" + text[end:]
@@ -115,9 +119,10 @@ def _record(record: dict[str, Any]) -> dict[str, Any]:
     schema = record["schema"]
     for name in "levels", "times", "codes":
         schema[name] = {int(feature): value for feature, value in schema[name].items()}
-    stages = [Stage(**stage | {"params": _params(stage["params"])}) for stage in record["stages"]]
+    stages = [Stage(**stage | {"params": _params(stage["params"]), "grown": []}) for stage in record["stages"]]
     for stage in stages:
         stage.changes = [(int(start), canonical(change)) for start, change in stage.changes]
+        _check(type(stage.parts) is list and all(type(name) is str for name in stage.parts), "its parts are invalid")
         _check(type(stage.first_round) is int and stage.first_round >= 0, "a stage has no first round")
     _check(type(record["best_iteration"]) is int, "best_iteration is not a whole number")
     return {
@@ -188,19 +193,24 @@ def _tree(block: str, index: int, n_features: int) -> Tree:
     _check(block.partition("\n")[0] == str(index), f"tree {index} is missing")
     n_leaves = int(fields["num_leaves"])
     _check(n_leaves > 0, f"tree {index} has no leaves")
-    leaf_value, n = read("leaf_value", np.float64, n_leaves), n_leaves - 1  # n is now backed by the text
-    feature, threshold = read("split_feature", np.intp, n), read("threshold", np.float64, n)
-    left, right = read("left_child", np.intp, n), read("right_child", np.intp, n)
+    leaf_value = read("leaf_value", np.float64, n_leaves)
+    n = n_leaves - 1  # n is now backed by the text
+    feature = read("split_feature", np.intp, n)
+    threshold = read("threshold", np.float64, n)
+    left = read("left_child", np.intp, n)
+    right = read("right_child", np.intp, n)
     kind = read("decision_type", np.intp, n, False)
     # Each node and leaf but the root is a child exactly once, and comes after its parent: so this is a tree.
-    children, expected = (np.concatenate([left, right]), np.delete(np.arange(-n_leaves, n), n_leaves if n else 0))
+    children = np.concatenate([left, right])
+    expected = np.delete(np.arange(-n_leaves, n), n_leaves if n else 0)
     _check(np.array_equal(np.sort(children), expected), f"tree {index} has a child that is out of range or repeated")
     _check(((children < 0) | (children > np.tile(np.arange(n), 2))).all(), f"tree {index} has a cycle")
     _check(((feature >= 0) & (feature < n_features)).all(), f"tree {index} splits on a feature out of range")
     _check(((kind >= 0) & (kind < 12)).all(), f"tree {index} has an invalid decision_type")
     _check(np.isfinite(leaf_value).all() and not np.isnan(threshold).any(), f"tree {index} has an invalid number")
 
-    categories, nodes = {}, (kind & 1).nonzero()[0]
+    categories = {}
+    nodes = (kind & 1).nonzero()[0]
     _check(int(fields["num_cat"]) == len(nodes), f"tree {index} has a wrong num_cat")
     if len(nodes):
         bounds = read("cat_boundaries", np.int64, len(nodes) + 1)
@@ -214,7 +224,8 @@ def _tree(block: str, index: int, n_features: int) -> Tree:
     counts = read("leaf_count", np.int64, n_leaves, False), read("internal_count", np.int64, n, False)
     _check(all((each >= 0).all() for each in counts), f"tree {index} has a negative count")
     return Tree(
-        feature, threshold, (kind & 2) > 0, kind >> 2, left, right,
+        feature, threshold, (kind & 2) > 0, left, right,
+        missing_type=kind >> 2,
         gain=read("split_gain", np.float64, n, False),
         node_value=read("internal_value", np.float64, n, False),
         node_hessian=read("internal_weight", np.float64, n, False),

@@ -10,7 +10,7 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.compat.dump import importance
-from gbdt.compat.model import Model
+from gbdt.prediction.model import Model, Stage
 from gbdt.tree import Tree
 
 FORMAT_VERSION = 2
@@ -18,12 +18,13 @@ NOT_LIGHTGBMS = ("grow_policy", "bin_edges", "engine", "max_step", "mimic_lightg
 
 
 def model_to_text(model: Model, importance_type: str = "split") -> str:
-    schema, names = model.schema, plain_names(model.schema.names)
+    schema = model.schema
+    names = plain_names(model.schema.names)
     record = {
         "version": FORMAT_VERSION,
         "schema": {name: getattr(schema, name) for name in schema.__dataclass_fields__},
         "params": _pairs(model.params),
-        "stages": [vars(stage) | {"params": _pairs(stage.params)} for stage in model.stages],
+        "stages": [_stage_record(stage) for stage in model.stages],
         "best_iteration": model.best_iteration,
         "best_score": model.best_score,
     }
@@ -52,6 +53,10 @@ def model_to_text(model: Model, importance_type: str = "split") -> str:
         + f"parameters:\n{''.join(_parameter_lines(model))}\nend of parameters\n\n"
         + f"pandas_categorical:{_json(schema.frame_levels)}\n"
     )
+
+
+def _stage_record(stage: Stage) -> dict[str, Any]:
+    return {name: value for name, value in vars(stage).items() if name != "grown"} | {"params": _pairs(stage.params)}
 
 
 def _parameter_lines(model: Model) -> Iterator[str]:
@@ -89,10 +94,12 @@ def _join(values: Array) -> str:
 
 
 def _tree_text(tree: Tree) -> str:
-    threshold, kind = tree.threshold.astype(object), 2 * tree.missing_left + 4 * tree.missing_type
+    threshold = tree.threshold.astype(object)
+    kind = np.where(tree.missing_left, 2, 0) + 4 * tree.missing_type  # LightGBM's bits; 1 marks a categorical node
     words = []
     for index, (node, codes) in enumerate(sorted(tree.categories.items())):
-        threshold[node], kind[node] = index, kind[node] + 1
+        threshold[node] = index
+        kind[node] = kind[node] + 1
         words.append(np.zeros(codes.max(initial=0) // 32 + 1, np.int64))
         np.bitwise_or.at(words[-1], codes // 32, np.int64(1) << codes % 32)
     arrays = {

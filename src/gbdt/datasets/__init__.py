@@ -61,7 +61,8 @@ def _load(file_name: str, target: str) -> Table:
             columns[name] = np.array([float(cell or "nan") for cell in cells])
         except ValueError:
             columns[name] = np.array([cell or None for cell in cells], object)
-    y, classes = columns.pop(target), []
+    y = columns.pop(target)
+    classes = []
     if y.dtype == object:
         distinct, y = np.unique(y, return_inverse=True)
         classes = distinct.tolist()

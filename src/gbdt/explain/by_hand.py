@@ -1,4 +1,4 @@
-"""A tree that a student grows: one step at a time, with splits of their own, or with their own gain."""
+"""A tree that a student grows: one step at a time, with splits of their own, or with parts of their own."""
 
 import heapq
 from collections.abc import Callable
@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from gbdt.explain.candidates import HEADER, SplitView
-from gbdt.explain.context import Context
+from gbdt.arrays import Array
 from gbdt.explain.nodes import NodeView
-from gbdt.explain.render.document import Block, Table, Title, View
+from gbdt.explain.questions.why_not import REASONS, proposed_split
+from gbdt.explain.render.document import Block, Table, Title
+from gbdt.explain.render.view import View
+from gbdt.explain.replay.grown import Grown
 from gbdt.explain.steps import StepView
 from gbdt.explain.trees import TreeView
-from gbdt.explain.why_not import REASONS, proposed_split
+from gbdt.explain.views.candidates import HEADER, SplitView
 from gbdt.explain.words import number
 from gbdt.grower import Grower
 
@@ -49,9 +51,9 @@ class Forced(View):
 class HandTree(TreeView):
     """Starts as one leaf. It answers every question that a replayed tree does, at any moment."""
 
-    def __init__(self, context: Context, shrinkage: float, start: float, values: Callable[[Grower], Any]) -> None:
-        self._leaf_values = values
-        super().__init__(context, "Tree by hand", [context.grower.root.value], shrinkage, start, lambda: None)
+    def __init__(self, grown: Grown, leaf_values: Callable[[Grower], Array]) -> None:
+        self._leaf_values = leaf_values
+        super().__init__(grown)
 
     def step(self) -> StepView | None:
         """Let the grower make its next split. None means that it has none to make."""
@@ -59,7 +61,8 @@ class HandTree(TreeView):
             return None
         for leaf in self.leaves:
             vars(leaf).pop("_blocked", None)
-        self._refresh(self._leaf_values(self._context.grower))
+        self._grown.values = self._leaf_values(self._context.grower)
+        self._refresh()
         return self.steps[-1]
 
     def grow(self) -> HandTree:
@@ -75,11 +78,13 @@ class HandTree(TreeView):
 
         For a categorical feature, `threshold` is the categories that go left.
         """
-        context, grower = self._context, self._context.grower
+        context = self._context
+        grower = self._context.grower
         if isinstance(leaf, NodeView) and not any(leaf is each for each in self.leaves):
             raise ValueError(f"{leaf.name} is not a leaf of this tree")
         view = leaf if isinstance(leaf, NodeView) else self.leaves[leaf]
-        node, asked = view._node, view.why_not(feature, threshold, missing_left)
+        node = view._node
+        asked = view.why_not(feature, threshold, missing_left)
         split, fault = proposed_split(context, node, context.words.index(feature), threshold, missing_left)
         if fault or not np.isfinite(split.gain):
             in_order = "monotone_constraints" not in asked.rules
@@ -87,10 +92,11 @@ class HandTree(TreeView):
                 "a side has H + lambda_l2 = 0" if in_order and not fault else REASONS[fault or "monotone_constraints"]
             )
             raise ValueError(f"cannot split at {asked.split.question}: {reason}")
-        if len(self.leaves) >= grower.params.num_leaves:
-            raise ValueError(f"the tree already has num_leaves={grower.params.num_leaves} leaves")
-        self._forced[len(self.steps)] = node.split
-        node.split, node.histogram = split, context.engine.histogram(context.pairs, node)
+        if len(self.leaves) >= context.params.num_leaves:
+            raise ValueError(f"the tree already has num_leaves={context.params.num_leaves} leaves")
+        self._grown.forced[len(self.steps)] = node.split
+        node.split = split
+        node.histogram = context.full(node).histogram
         grower.heap = [((-np.inf,), node), *(entry for entry in grower.heap if entry[1] is not node)]
         heapq.heapify(grower.heap)
         self.step()

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gbdt.explain.matching import TOLERANCE, signature
-from gbdt.explain.render.document import Block, Note, Picture, PictureView, Table, Title
+from gbdt.explain.outline import twigs_of
+from gbdt.explain.render.document import Block, Note, Picture, Table, Title
 from gbdt.explain.render.scene import Label, Scene
 from gbdt.explain.render.trees import tree_lines, tree_scene
+from gbdt.explain.render.view import PictureView
+from gbdt.explain.replay.matching import TOLERANCE, signature
 from gbdt.explain.run import Run
 from gbdt.explain.trees import TreeView
 from gbdt.explain.words import number
@@ -34,8 +36,8 @@ class Comparison(PictureView):
     losses: tuple[str, str] | None = None
 
     def blocks(self) -> list[Block]:
-        where = [f"in tree {self.tree_index}"] * (self.tree_index is not None) + [f"at step {self.step}"] * (
-            self.step is not None
+        where = ([f"in tree {self.tree_index}"] if self.tree_index is not None else []) + (
+            [f"at step {self.step}"] if self.step is not None else []
         )
         title = "A and B are the same" if self.same else f"A and B part {' '.join(where)}".rstrip()
         both = self.a, self.b
@@ -60,12 +62,12 @@ class Comparison(PictureView):
             return [
                 line
                 for name, t in zip("AB", both)
-                for line in [f"{name}:", *tree_lines(t._twigs(len(t.steps), self.step))]
+                for line in [f"{name}:", *tree_lines(twigs_of(t._grown, len(t.steps), self.step))]
             ]
 
         return [
             Title(title),
-            *(remark for tree in both for remark in tree._remarks()),
+            *(remark for tree in both for remark in tree._grown.remarks()),
             Note(self.reason),
             Table.of(["", "A", "B"], rows),
             Picture(self.draw, "The two trees, with the step at which they part marked", lines),
@@ -81,9 +83,9 @@ class Comparison(PictureView):
     def draw(self) -> Scene:
         scene = Scene(0, 0)
         for name, tree in ("A", self.a), ("B", self.b):
-            left = scene.width + 24 * (name == "B")
+            left = scene.width + 24 if name == "B" else 0
             scene.add(Label(left + 8, 12, name, bold=True))
-            scene.place(tree_scene(tree._twigs(len(tree.steps), self.step), 540), left, 22)
+            scene.place(tree_scene(twigs_of(tree._grown, len(tree.steps), self.step), 540), left, 22)
         return scene
 
 
@@ -95,10 +97,16 @@ def compare_trees(a: TreeView, b: TreeView, **extra: Any) -> Comparison:
         np.sort(labels[0]), np.sort(labels[1])
     ):
         raise ValueError("the two must have been trained on the same rows, but their rows are in another order")
-    one, other = vars(a._context.params), vars(b._context.params)
+    one = vars(a._context.params)
+    other = vars(b._context.params)
     params = {
         name: (value, other[name]) for name, value in one.items() if value != other[name] and name not in UNIMPORTANT
     }
+    parts = a._context.own.parts, b._context.own.parts
+    for name in sorted({*parts[0], *parts[1]}):
+        if parts[0].get(name) is not parts[1].get(name):
+            in_a, in_b = ("your own" if name in each else "stock" for each in parts)
+            params[f"part {name}"] = in_a, in_b
     for k in range(max(len(a.steps), len(b.steps))):
         if reason := _parting(a, b, k):
             return Comparison(a, b, False, k, reason, params, **extra)
@@ -128,7 +136,8 @@ def _parting(a: TreeView, b: TreeView, k: int) -> str:
                 f"{name} stops, while {other_name} goes on to split {step.split.question}, for a gain "
                 f"of {number(step.gain)}.{cause}"
             )
-    one, other_step = a.steps[k], b.steps[k]
+    one = a.steps[k]
+    other_step = b.steps[k]
     sides = [{signature(side._node.rows) for side in (step.left, step.right)} for step in (one, other_step)]
     if sides[0] == sides[1]:
         return ""
@@ -143,10 +152,7 @@ def _parting(a: TreeView, b: TreeView, k: int) -> str:
         return f"Both split the same rows, A at {texts[0]} and B at {texts[1]}.{verdict}"
     if k == 0:
         return f"They learn from different samples of the rows. A splits at {texts[0]}, and B at {texts[1]}."
-    rules = [
-        "the shallowest leaf" if t._context.params.grow_policy == "levelwise" else "the leaf with the highest gain"
-        for t in (a, b)
-    ]
+    rules = [tree._context.order_in_words for tree in (a, b)]
     return " ".join(
         f"{name} takes {rule}: leaf {step.node._node.leaf}, at depth {step.node.depth}, split at {text}."
         for name, rule, step, text in zip("AB", rules, (one, other_step), texts)

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from gbdt.arrays import Array
-from gbdt.explain.arithmetic import Arithmetic
-from gbdt.explain.blocked import Blocked, blocked
-from gbdt.explain.candidates import CandidateList, SplitView
-from gbdt.explain.histograms import HistogramView
-from gbdt.explain.render.document import Block, Note, Table, Title, View
-from gbdt.explain.why import Why
-from gbdt.explain.why_not import WhyNot
+from gbdt.explain.questions.blocked import Blocked, blocked
+from gbdt.explain.questions.why import Why
+from gbdt.explain.questions.why_not import WhyNot
+from gbdt.explain.render.document import Block, Note, Table, Title
+from gbdt.explain.render.view import View
+from gbdt.explain.replay.grown import Grown
+from gbdt.explain.views.arithmetic import Arithmetic, searched_sums
+from gbdt.explain.views.candidates import CandidateList, SplitView
+from gbdt.explain.views.histograms import HistogramView
 from gbdt.explain.words import number, tidy
-from gbdt.split import Node
-lazy from gbdt.explain.trees import TreeView
+from gbdt.grower import Node
+from gbdt.histogram import Sums
 
 
 class NodeView(View):
@@ -25,13 +27,22 @@ class NodeView(View):
     A leaf has None for `split`, `left` and `right`. Features are given by name or by index.
     """
 
-    def __init__(self, tree: TreeView, node: Node) -> None:
-        self._tree, self._node, self._context = tree, node, tree._context
-        self.G, self.H, self.count, self.depth = node.G, node.H, node.count, node.depth
+    def __init__(self, grown: Grown, node: Node) -> None:
+        self._grown = grown
+        self._node = node
+        self._context = grown.context
+        self.G, self.H, self.count = node.sums
+        self.depth = node.depth
+
+    @classmethod
+    def of(cls, grown: Grown, node: Node) -> NodeView:
+        if node.id not in grown.views:
+            grown.views[node.id] = cls(grown, node)
+        return grown.views[node.id]
 
     @property
     def _step(self) -> int | None:
-        return self._tree._split_at.get(self._node.id)
+        return self._grown.step_of(self._node)
 
     @property
     def is_leaf(self) -> bool:
@@ -53,7 +64,7 @@ class NodeView(View):
     @property
     def value(self) -> float:
         renewed = self.is_leaf and self._node.parent is not None
-        return float(self._tree._values[self._node.leaf] if renewed else self._node.value)
+        return float(self._grown.values[self._node.leaf] if renewed else self._node.value)
 
     @property
     def clipped(self) -> bool:
@@ -63,41 +74,33 @@ class NodeView(View):
     @property
     def output(self) -> float:
         """What it adds to a row's score: shrunk, and with the start score in the first round."""
-        return self._tree.start + self._tree.shrinkage * self.value * bool(self._tree.steps)
+        value = self.value if self._context.grower.steps else 0.0
+        return self._grown.start + self._grown.shrinkage * value
 
     @property
     def estimated_count(self) -> int | None:
         """The count that LightGBM estimated from Hessians and checked its limits with; None unless mimicking."""
-        parent = self._node.parent
-        if not self._context.params.mimic_lightgbm:
-            return None
-        return self.count if parent is None else (parent.split.left if self._node.id % 2 else parent.split.right).count
+        return searched_sums(self._node).count if self._context.dialect.estimates_counts else None
 
     @property
     def parent(self) -> NodeView | None:
-        return self._tree._view(self._node.parent) if self._node.parent else None
+        return NodeView.of(self._grown, self._node.parent) if self._node.parent else None
 
     @property
     def left(self) -> Any:
-        return None if self._step is None else self._tree._view(self._context.grower.steps[self._step].left)
+        return None if self._step is None else NodeView.of(self._grown, self._context.grower.steps[self._step].left)
 
     @property
     def right(self) -> Any:
-        return None if self._step is None else self._tree._view(self._context.grower.steps[self._step].right)
+        return None if self._step is None else NodeView.of(self._grown, self._context.grower.steps[self._step].right)
 
     @property
     def split(self) -> Any:
-        if self.is_leaf:
-            return None
-        left, right = (
-            side._replace(count=child.count)
-            for side, child in [(self._node.split.left, self.left), (self._node.split.right, self.right)]
-        )
-        return SplitView.of(self._context, replace(self._node.split, left=left, right=right))
+        return None if self.is_leaf else SplitView.of(self._context, self._node.split)
 
     @property
     def _title(self) -> str:
-        return f"{self._tree.title}, {self.name}"
+        return f"{self._grown.title}, {self.name}"
 
     def histogram(self, feature: int | str) -> HistogramView:
         return HistogramView.of(self._context, self._node, self._title, self._context.words.index(feature))
@@ -105,7 +108,7 @@ class NodeView(View):
     def candidates(self, feature: int | str | None = None) -> CandidateList:
         """Every way to split the node, or every way on one feature, with sums, gain and verdict."""
         index = None if feature is None else self._context.words.index(feature)
-        by_search = not self.is_leaf and self._step not in self._tree._forced
+        by_search = not self.is_leaf and self._step not in self._grown.forced
         return CandidateList(self._context, self._node, self._title, by_search, index)
 
     def why(self, feature: int | str | None = None) -> Why:
@@ -121,14 +124,14 @@ class NodeView(View):
 
     def math(self) -> Arithmetic:
         """The node's value, and its gain or its output, worked out."""
-        tree, children = self._tree, None if self.is_leaf else (self.left._node, self.right._node)
-        node, value = self._node, self.value
-        if node.parent is None and not tidy(node.G, self._context.dust):
-            node, value = replace(node, G=0.0, value=0.0), 0.0
-        return Arithmetic(
-            self._title, self._context, node, children, value, self.output,
-            tree.shrinkage, tree.start, tree._remarks(), tree._final_weight,
-        )  # fmt: skip
+        children = None if self.is_leaf else (self.left._node, self.right._node)
+        node = self._node
+        value = self.value
+        is_stock = "leaf_value" not in self._context.own.parts
+        if is_stock and node.parent is None and not tidy(self.G, self._context.dust):
+            node = replace(node, sums=Sums(0.0, self.H, self.count), value=0.0)
+            value = 0.0
+        return Arithmetic(self._title, self._grown, node, children, value, self.output)
 
     @cached_property
     def _blocked(self) -> Blocked:
@@ -142,7 +145,7 @@ class NodeView(View):
     def _remarks(self) -> list[Block]:
         stopped = [Note(f"This is a leaf. {self._blocked.sentence()}")] if self.blocked_by else []
         clipped = f"max_step clipped its value from {number(self._node.value)} to {number(self.value)}."
-        return [*self._tree._remarks(), *stopped, *([Note(clipped)] if self.clipped else [])]
+        return [*self._grown.remarks(), *stopped, *([Note(clipped)] if self.clipped else [])]
 
     def blocks(self) -> list[Block]:
         G = tidy(self.G, self._context.dust)

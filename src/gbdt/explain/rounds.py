@@ -1,14 +1,18 @@
 """One round of boosting: the scores that it began with, their gradients, the rows that it used, and what it changed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from gbdt import metrics
 from gbdt.arrays import Array
-from gbdt.explain.render.document import Block, Note, Picture, PictureView, Table, Title
+from gbdt.booster import by_row
+from gbdt.explain.render.document import Block, Note, Picture, Table, Title
 from gbdt.explain.render.scene import BLUE, GREEN, GREY, ORANGE, Dots, Line, Panel, Scene, shortened
+from gbdt.explain.render.view import PictureView
+from gbdt.explain.replay.context import raw_column
+from gbdt.explain.replay.regrow import Replayed
 from gbdt.explain.trees import TreeView
 from gbdt.explain.words import Words, count_of, listed, number
 
@@ -39,10 +43,38 @@ class RoundView(PictureView):
     unknown: str
     _trees: list[TreeView]
     _words: Words
-    _column: Callable[[int], Array]
-    _transform: Callable[[Array], Array]
-    _weighted: bool = field(kw_only=True)
-    _added: Array = field(kw_only=True)  # each new tree's values before shrinkage
+    _replayed: Replayed
+
+    @classmethod
+    def of(cls, replayed: Replayed, words: Words) -> RoundView:
+        params, train, _, _, unknown = replayed.setting
+        label = train.targets.label
+        sample = replayed.sample
+        rows = None
+        weights = None
+        if sample is not None:
+            rows = np.arange(len(label)) if sample.rows is None else sample.rows
+            weights = sample.pick(np.ones(len(label)))
+        metric = metrics.own_metric(params.objective)
+
+        def loss(scores: Array) -> float | None:
+            if metric == "none":
+                return None
+            predictions = replayed.objective.transform(by_row(scores)).T
+            return metrics.evaluate(metric, predictions, label, train.targets.weight, params)
+
+        return cls(
+            replayed.round_index, label, by_row(replayed.before), by_row(replayed.gradients), by_row(replayed.hessians),
+            by_row(replayed.after), rows, weights, replayed.dropped, None if metric == "none" else metric,
+            loss(replayed.before), loss(replayed.after), unknown, [TreeView(tree) for tree in replayed.trees], words,
+            replayed,
+        )  # fmt: skip
+
+    @property
+    def _weighted(self) -> bool:
+        """A function in LightGBM's convention applies any weights itself."""
+        setting = self._replayed.setting
+        return setting.train.targets.weight is not None and not callable(setting.own.objective)
 
     @property
     def trees(self) -> list[TreeView]:
@@ -61,16 +93,18 @@ class RoundView(PictureView):
         def pick(values: Array) -> Array:
             return values.reshape(len(values), -1)[:, class_index]
 
-        before, after = (
-            self._transform(each.reshape(len(each), -1).T)[class_index] for each in (self.scores, self.new_scores)
-        )
-        g, h = pick(self.gradients), pick(self.hessians)
+        replayed = self._replayed
+        before = pick(replayed.objective.transform(self.scores))
+        after = pick(replayed.objective.transform(self.new_scores))
+        g = pick(self.gradients)
+        h = pick(self.hessians)
         with np.errstate(all="ignore"):
             residuals = np.where(h > 0, -g / h, np.nan)
         is_class = self.scores.ndim == 2
-        title = f"Round {self.index}" + f", class {class_index}" * is_class
+        title = f"Round {self.index}" + (f", class {class_index}" if is_class else "")
         label = (self.label == class_index).astype(np.float64) if is_class else self.label
-        return Fit(title, index, self._column(index), label, before, after, residuals, pick(self._added), self._words)
+        column = raw_column(replayed.setting.train.matrix(), index)
+        return Fit(title, index, column, label, before, after, residuals, replayed.added[class_index], self._words)
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [Title(f"Round {self.index}")]
@@ -87,14 +121,16 @@ class RoundView(PictureView):
                 f"DART dropped {'round' if len(self.dropped) == 1 else 'rounds'} "
                 f"{listed([str(i) for i in self.dropped], 20)}. F and the loss before are without those trees."
             )
-        n_rows, weight = len(self.label), None
+        n_rows = len(self.label)
+        weight = None
         if self.sample_rows is not None and self.sample_weights is not None and len(self.sample_rows) < n_rows:
             weight = np.zeros(n_rows)
             weight[self.sample_rows] = self.sample_weights
             scaled = int((weight > 1).sum())
             extra = (
                 f" GOSS drew {scaled:,} of them at random, and multiplies their g and h by {number(weight.max())}."
-                * bool(scaled)
+                if scaled
+                else ""
             )
             blocks.append(f"The trees learn from {len(self.sample_rows):,} of the {count_of(n_rows, 'row')}.{extra}")
         arrays = {"F": self.scores, "g": self.gradients, "h": self.hessians, "F after": self.new_scores}
@@ -108,10 +144,10 @@ class RoundView(PictureView):
 
         blocks.append(
             "F is the raw score. g and h are the first and second derivative of the loss with respect to F."
-            + " Both are multiplied by the row's weight." * self._weighted
-            + " [k] is the class; the first four are shown." * (self.scores.size > 4 * n_rows)
+            + (" Both are multiplied by the row's weight." if self._weighted else "")
+            + (" [k] is the class; the first four are shown." if self.scores.size > 4 * n_rows else "")
         )
-        blocks.append(Table(["row", "y", *columns, *(["sample"] * (weight is not None))], n_rows, row, most=9))
+        blocks.append(Table(["row", "y", *columns, *(["sample"] if weight is not None else [])], n_rows, row, most=9))
         return [*blocks, self.fit().picture()]
 
 
@@ -133,7 +169,8 @@ class Fit(PictureView):
         return Picture(self.draw, f"The fit and the residuals along {self.words.names[self.feature]}")
 
     def blocks(self) -> list[Block]:
-        name, order = self.words.names[self.feature], self.x.argsort(kind="stable")
+        name = self.words.names[self.feature]
+        order = self.x.argsort(kind="stable")
         columns = [self.label, self.before, self.after, self.residuals, self.tree]
 
         def row(i: int) -> list[str]:
@@ -143,12 +180,15 @@ class Fit(PictureView):
         return [Title(f"{self.title}, along {name}"), self.picture(), Table(header, len(order), row, most=9)]
 
     def draw(self) -> Scene:
-        scene, rows = Scene(900, 290), np.isfinite(self.x).nonzero()[0]
+        scene = Scene(900, 290)
+        rows = np.isfinite(self.x).nonzero()[0]
         rows = rows[self.x[rows].argsort(kind="stable")]
         rows = rows[:: len(rows) // MOST_DOTS + 1]
-        x, name = self.x[rows], shortened(self.words.names[self.feature], 40)
+        x = self.x[rows]
+        name = shortened(self.words.names[self.feature], 40)
         span = np.ptp(x) / 20 if len(x) else 0
-        xs, radius = [*x[:1] - span, *x[-1:] + span], 4 if len(x) < 30 else 2
+        xs = [*x[:1] - span, *x[-1:] + span]
+        radius = 4 if len(x) < 30 else 2
         series = [
             (
                 f"{self.title}: the fit",

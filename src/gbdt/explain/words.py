@@ -10,9 +10,9 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.binning import Bins
-from gbdt.compat.categories import Levels
-from gbdt.compat.columns import as_level, read_column
-from gbdt.compat.schema import Schema
+from gbdt.data.categories import Levels
+from gbdt.data.columns import as_level, read_column
+from gbdt.data.schema import Schema
 from gbdt.techniques.categorical import CategoryBins
 
 
@@ -44,7 +44,7 @@ def count_of(count: int, noun: str, plural: str = "") -> str:
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:
-    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def settings(params: Mapping[str, Any]) -> str:
@@ -55,7 +55,10 @@ class Words:
     """A model's features as its user knows them: by name, with categories and dates rather than codes."""
 
     def __init__(self, schema: Schema, infos: Sequence[str], levels: Mapping[int, Sequence[Any]]) -> None:
-        self.schema, self.infos, self.levels, self.names = schema, infos, levels, schema.names
+        self.schema = schema
+        self.infos = infos
+        self.levels = levels
+        self.names = schema.names
 
     def index(self, feature: int | str) -> int:
         return self.schema.index(feature)
@@ -77,6 +80,8 @@ class Words:
 
     def threshold(self, feature: int, value: Any) -> float:
         """A user's threshold, which may be a date or one of an ordered column's levels, as a number."""
+        if isinstance(value, list | tuple | set):
+            raise ValueError(f"{self.names[feature]!r} is split at a threshold, which {value!r} is not")
         if isinstance(value, str) and (known := self.known(feature, value)) in self.levels.get(feature, ()):
             return self.levels[feature].index(known) + 0.5
         column = read_column(np.array([value], object))

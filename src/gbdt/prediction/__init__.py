@@ -1,5 +1,5 @@
-"""Prediction from raw values: scores, leaves and SHAP values.
+"""A trained `model`, and prediction from raw values: scores, leaves and SHAP values.
 
-`forest` chooses between walking the trees (`nodes`) and leaf bitmasks (`masks`). Both ask
-`gbdt.tree.goes_left`, and both add the trees in order, so they agree bit for bit.
+A `forest` can walk its trees one row at a time, as flat arrays (`nodes`), or by leaf bitmasks (`masks`).
+All ask `gbdt.tree.goes_left`, and all add the trees in order, so they agree bit for bit.
 """

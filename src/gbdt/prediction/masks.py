@@ -25,14 +25,16 @@ def words_of(tree: Tree) -> int:
 
 class Masks:
     def __init__(self, trees: Sequence[Tree], classes: Sequence[int]) -> None:
-        nodes, words = Nodes(trees), np.array([words_of(tree) for tree in trees])
+        nodes = Nodes(trees)
+        words = np.array([words_of(tree) for tree in trees])
         self.classes = np.repeat(classes, words).astype(np.int64)
         self.values = np.zeros((words.sum(), 33))  # by word and bit; entry 32, for "no bit", adds nothing
         leaves = np.zeros((words.sum(), 32), np.bool_)
         sides = []
         for first, tree in zip(words.cumsum() - words, trees):
             word, bit = np.divmod(np.arange(len(tree.leaf_value)), 32)
-            self.values[first + word, bit], leaves[first + word, bit] = tree.leaf_value, True
+            self.values[first + word, bit] = tree.leaf_value
+            leaves[first + word, bit] = True
             sides.append(_leaves_below(tree))
         self.start = np.packbits(leaves, axis=1, bitorder="little").view("<u4")[:, 0].astype(np.uint32)
 
@@ -41,7 +43,9 @@ class Masks:
         node = np.arange(nodes.n_nodes).repeat(words[tree_of])
         word = (words.cumsum() - words)[tree_of[node]] + np.arange(len(node)) - node.searchsorted(node)
         order = np.lexsort((word, nodes.feature[node]))
-        node, word, (on_left, on_right) = node[order], word[order], np.concatenate(sides, axis=1)[:, order]
+        node = node[order]
+        word = word[order]
+        on_left, on_right = np.concatenate(sides, axis=1)[:, order]
 
         self.features, starts = np.unique(nodes.feature[node], return_index=True)
         self.bins = [_intervals(nodes, own) for own in np.split(node, starts)[1:]]
@@ -55,7 +59,7 @@ class Masks:
 
     def add_scores(self, table: Array, scores: Array) -> None:
         """scores[class, row] += each tree's value, in order."""
-        codes = [bins.encode(table[:, f].astype(np.float64)) for f, bins in zip(self.features, self.bins)]
+        codes = [_encode(bins, table[:, f].astype(np.float64)) for f, bins in zip(self.features, self.bins)]
         bits = np.empty((len(self.start), len(table)), np.uint8)
         for start in range(0, len(table), 512):  # so that the masks stay in the cache
             rows = slice(start, start + 512)
@@ -67,9 +71,23 @@ class Masks:
             scores[k] += values.take(bit)
 
 
+def _encode(bins: Bins, values: Array) -> Array:
+    """`bins.encode`, three times as fast: one binary search on all values at once."""
+    levels = len(bins.edges).bit_length()
+    edges = np.full(2**levels, np.inf)
+    edges[: len(bins.edges)] = bins.edges
+    codes = np.zeros(len(values), np.intp)
+    for level in reversed(range(levels)):
+        is_above = edges[2**level - 1 :].take(codes) < values
+        codes += is_above * 2**level  # a product, since a choice would be slower
+    codes[np.isnan(values)] = bins.missing
+    return codes
+
+
 def _leaves_below(tree: Tree) -> Array:
     """The leaves on the left and on the right of each node: (2, nodes × words)."""
-    n, children = len(tree.feature), (tree.left.tolist(), tree.right.tolist())
+    n = len(tree.feature)
+    children = (tree.left.tolist(), tree.right.tolist())
     below = [0] * n + [1 << leaf for leaf in range(n, -1, -1)]  # index ~leaf counts from the end
     for k in reversed(range(n)):
         below[k] = below[children[0][k]] | below[children[1][k]]

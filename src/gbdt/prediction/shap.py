@@ -43,16 +43,19 @@ class Paths:
             raise ValueError("pred_contrib needs each node's row count, and this model's file has none")
         edges = np.arange(2 * nodes.n_nodes)
         shares = (count[nodes.children[edges]] / count[edges // 2]).clip(1e-100, 1).tolist()
-        feature, children = nodes.feature.tolist(), nodes.children.tolist()
+        feature = nodes.feature.tolist()
+        children = nodes.children.tolist()
 
         # A path keeps only its last edge for each feature. That edge takes over the earlier one's conditions.
         paths: dict[int, dict[int, int]] = {root: {} for root in nodes.roots.tolist()}
-        earlier, repeat = [0] * len(edges), [0] * len(edges)
+        earlier = [0] * len(edges)
+        repeat = [0] * len(edges)
         for k in range(nodes.n_nodes):
             path = paths.pop(k)
             for edge in 2 * k, 2 * k + 1:
                 if (before := path.get(feature[k])) is not None:
-                    earlier[edge], repeat[edge] = before, repeat[before] + 1
+                    earlier[edge] = before
+                    repeat[edge] = repeat[before] + 1
                     shares[edge] *= shares[before]
                 paths[children[edge]] = path | {feature[k]: edge}
         later = [(np.array(repeat) == n).nonzero()[0] for n in range(1, max(repeat, default=0) + 1)]
@@ -70,9 +73,12 @@ class Paths:
         for all_values, all_edges in self.groups:
             length = all_edges.shape[1]
             for leaves in blocks(len(all_values) if length else 0, BLOCK_CELLS // 128 // max(length, 1)):
-                (t, weight), edges = quadrature(length), all_edges[leaves]
-                z, v = self.shares[edges][:, :, None], all_values[leaves, None, None]
-                blocked, passed = (z * (1 - t), z * (1 - t) + t)  # a factor if o = 0, and if o = 1: (leaves, j, t)
+                t, weight = quadrature(length)
+                edges = all_edges[leaves]
+                z = self.shares[edges][:, :, None]
+                v = all_values[leaves, None, None]
+                blocked = z * (1 - t)  # the factor if o = 0: (leaves, j, t)
+                passed = blocked + t  # and if o = 1
                 if_blocked = np.broadcast_to(-v * weight / (1 - t), passed.shape)
                 if_passed = v * weight * (1 - z) / passed
                 features, column = np.unique(self.nodes.feature[edges // 2], return_inverse=True)
@@ -111,7 +117,8 @@ def contributions(forest: Forest, matrix: Any, show_progress: bool) -> Any:
 
     Sparse data gives a sparse result, or a list of one for each class, as in LightGBM.
     """
-    (n_rows, n_features), (used, narrow) = matrix.shape, forest.narrowed
+    n_rows, n_features = matrix.shape
+    used, narrow = forest.narrowed
     is_dense = isinstance(matrix, np.ndarray)
     matrix = matrix if is_dense else matrix[:, used].tocsr().astype(np.float64)
     shares = np.zeros((forest.num_class, len(used) + 1, n_rows))

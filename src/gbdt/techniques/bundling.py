@@ -1,7 +1,7 @@
 """EFB, exclusive feature bundling: features that are never set in the same row can share a column.
 
 One-hot columns are the model case. A hundred of them hold one number per row: which one is set.
-"Set" means outside the feature's default bin, whose sums come back by subtraction (see `sparse`).
+"Set" means outside the feature's default bin, whose sums come back by subtraction (see `gbdt.data.packed`).
 
 LightGBM tolerates a few clashes in a bundle. Here there are none, so bundling never changes a model.
 

@@ -8,20 +8,24 @@ which is nearly the order of the leaf values that they would get. Then scan from
 usual gain. Choosing an order is a good way to overfit, hence the extra rules: rare categories stay
 out of the order, `cat_l2` is added to λ2, and candidates are `min_data_per_group` rows apart.
 
-Missing, negative, unseen and rare categories share one bin, which always goes right.
+Missing, unseen and rare categories share one bin, which always goes right. The `bin` of a categorical
+`Split` is the array of the bins that go left.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gbdt.arrays import Array, Numbers
 from gbdt.binning import BinnedData, Bins
+from gbdt.engine import Block, Search, best_of, best_threshold
+from gbdt.grower import Node, Rules
+from gbdt.histogram import Sums
 from gbdt.params import MAX_BIN, Params
-from gbdt.split import Candidates, Criterion, Node, Scans, Split, SplitFinder, Sums, sweep
+from gbdt.split import Split, is_legal_split
+from gbdt.techniques.candidates import Candidates, best_candidate
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,38 +48,35 @@ class CategoryBins(Bins):
         unseen = len(self.lookup) - 1
         return self.lookup.take(np.where((values >= 0) & (values < unseen), values, unseen).astype(np.intp))
 
+    def threshold(self, bin: Any) -> float:
+        return 0.0  # it has none
+
+    def categories_in(self, bins: Array) -> Array:
+        return np.sort(self.categories.take(bins))
+
+    def goes_left(self, bin: Any, missing_left: bool) -> Array:
+        answers = np.zeros(self.size + 1, np.bool_)
+        answers[bin] = True
+        return answers
+
 
 def find_category_bins(distinct: Array, counts: Array, params: Params) -> CategoryBins:
     """Keep the common categories: all that fit in `max_bin`, and more if it takes more to cover 99% of rows."""
     valid = distinct >= 0
     order = np.argsort(-counts[valid], kind="stable")
-    categories, counts, rank = (distinct[valid][order].astype(np.intp), counts[valid][order], np.arange(len(order)))
+    categories = distinct[valid][order].astype(np.intp)
+    counts = counts[valid][order]
+    rank = np.arange(len(order))
     uncovered = counts.cumsum() - counts < int(0.99 * counts.sum() + 0.5)
-    has_room = rank + 1 < min(params.max_bin, len(order) + (not valid.all()))
+    n_values = len(order) if valid.all() else len(order) + 1  # missing values count as one
+    has_room = rank + 1 < min(params.max_bin, n_values)
     kept = (uncovered | has_room) & ((rank < 2) | (counts >= params.min_data_in_bin))
     return CategoryBins(np.empty(0), True, categories=categories[kept][: MAX_BIN - 1])
 
 
-@dataclass(eq=False, slots=True)
-class CategorySplit(Split):
-    """The bins in `left_bins` go left."""
-
-    bins: CategoryBins
-    left_bins: Array
-
-    @property
-    def threshold(self) -> float:
-        return 0.0  # it has none
-
-    @property
-    def categories(self) -> Array:
-        return np.sort(self.bins.categories.take(self.left_bins))
-
-    @property
-    def goes_left(self) -> Array:
-        table = np.zeros(self.bins.size + 1, np.bool_)
-        table[self.left_bins] = True
-        return table
+def is_sorted(size: Numbers, params: Params) -> Numbers:
+    """Does a feature with this many bins get an order, rather than one category against the rest?"""
+    return size > params.max_cat_to_onehot
 
 
 def is_common(count: Numbers, params: Params) -> Numbers:
@@ -86,107 +87,118 @@ def sort_key(G: Numbers, H: Numbers, params: Params) -> Numbers:
     return G / (H + params.cat_smooth + 1e-300)  # an empty category has key 0, even without smoothing
 
 
-def scan_length(n_common: Numbers, params: Params) -> Numbers:
-    """Each of the two scans stops half way, or at `max_cat_threshold` categories."""
-    return np.minimum(params.max_cat_threshold, (n_common + 1) // 2)
+def run_length(n_common: int, params: Params) -> int:
+    """From each end, the left side grows half way, or to `max_cat_threshold` categories."""
+    return int(min(params.max_cat_threshold, (n_common + 1) // 2))
 
 
-def space_out(legal: Any, scan: Any, swept_count: Any, total: float, params: Params) -> None:
-    """Clear `legal` where a side, or the gap since the scan's last candidate, is under `min_data_per_group`."""
-    last = 0.0
-    for i in range(len(legal)):
-        if i > 0 and scan[i] != scan[i - 1]:
-            last = 0.0
-        if legal[i] and min(swept_count[i] - last, total - swept_count[i]) >= params.min_data_per_group:
-            last = swept_count[i]
-        else:
-            legal[i] = False
+@lru_cache(16)
+def sorted_params(params: Params) -> Params:
+    return replace(params, lambda_l2=params.lambda_l2 + params.cat_l2)
 
 
-class CategoryFinder:
-    """Finds a node's best split on the categorical features."""
+class Runs(NamedTuple):
+    """Room for the candidates of a sorted search: the bin that each adds, its left side, and whether it is legal."""
 
-    def __init__(self, data: BinnedData, criterion: Criterion, features: Sequence[int]) -> None:
-        params = criterion.params
-        self.data, self.criterion, self.params = data, criterion, params
-        self.sorted_criterion = replace(criterion, params=replace(params, lambda_l2=params.lambda_l2 + params.cat_l2))
-        self.is_sorted = np.array([bins.size > params.max_cat_to_onehot for bins in data.bins])
-        self.alone = SplitFinder(data, criterion, self.visits([f for f in features if not self.is_sorted[f]]))
-        self.unsorted = self.visits([f for f in features if self.is_sorted[f]])
+    bin: Any
+    G: Any
+    H: Any
+    count: Any
+    legal: Any
 
-    def visits(self, features: list[int]) -> Scans:
-        """Every category of the features as a scan of its own, which is one against the rest."""
-        pairs = [(self.data.starts[f] + b, f) for f in features for b in range(self.data.bins[f].missing)]
-        slot, feature = np.array(pairs, np.intp).reshape(-1, 2).T.copy()
-        return Scans(slot, np.arange(len(slot)), feature, np.ones(len(slot), np.bool_))
 
-    def order(self, node: Node) -> tuple[Array, Array]:
-        """The slots of the node's common categories, sorted within each feature, and their features."""
-        slot, feature = self.unsorted.slot, self.unsorted.feature
-        common = is_common(node.histogram.count[slot], self.params)
-        if node.features is not None:
-            common &= node.features[feature]
-        slot, feature = slot[common], feature[common]
-        sums = node.histogram.sums[slot]
-        return slot[np.lexsort((sort_key(sums.real, sums.imag, self.params), feature))], feature
+def run_from_both_ends(
+    histogram: Sums, ascending: Any, descending: Any, total: Sums, params: Params, out: Runs, n: int
+) -> int:
+    """Write one feature's candidates to `out`, from entry n on, and return where they end. Both engines run this."""
+    for order in (ascending, descending):
+        G = 0.0
+        H = 0.0
+        count = 0.0
+        last_count = 0.0  # at the last legal candidate
+        for bin in order:
+            G += histogram.G[bin]
+            H += histogram.H[bin]
+            count += histogram.count[bin]
+            legal = min(count - last_count, total.count - count) >= params.min_data_per_group and is_legal_split(
+                Sums(G, H, count), Sums(total.G - G, total.H - H, total.count - count), params
+            )
+            if legal:
+                last_count = count
+            out.bin[n] = bin
+            out.G[n] = G
+            out.H[n] = H
+            out.count[n] = count
+            out.legal[n] = legal
+            n += 1
+    return n
 
-    def sorted_candidates(self, node: Node) -> Candidates:
-        slot, feature = self.order(node)
-        first, end = feature.searchsorted(feature, "left"), feature.searchsorted(feature, "right")
-        up = (np.arange(len(slot)) - first < scan_length(end - first, self.params)).nonzero()[0]
-        down = (first + end - 1)[up] - up  # the mirror image of `up` within each feature
-        scan = np.concatenate([2 * feature[up], 2 * feature[up] + 1])
-        by_scan = scan.argsort(kind="stable")
-        slot, scan = slot[np.concatenate([up, down])[by_scan]], scan[by_scan]
-        scans = Scans(slot, scan, scan // 2, np.ones(len(slot), np.bool_))
-        found = sweep(node, scans, np.arange(len(slot)), self.sorted_criterion)
-        at = found.legal.nonzero()[0]
-        spaced = [True] * len(at)
-        space_out(spaced, scan[at].tolist(), found.swept.count[at].tolist(), node.count, self.params)
-        found.legal[at] = spaced
+
+def category_orders(block: Block, params: Params) -> list[list[int]]:
+    """For each feature: the bins of its common categories, by rising key."""
+    histogram = block.histogram
+    is_category = np.arange(histogram.G.shape[1]) < block.missing_bins[:, None]
+    common = is_category & is_common(histogram.count, params)
+    order = np.lexsort((sort_key(histogram.G, histogram.H, params), ~common))
+    return [own[:n].tolist() for own, n in zip(order, common.sum(axis=1).tolist())]
+
+
+def sorted_candidates(total: Sums, block: Block, params: Params) -> Candidates:
+    params = sorted_params(params)
+    orders = category_orders(block, params)
+    lengths = [run_length(len(order), params) for order in orders]
+    out = Runs(*([0] * 2 * sum(lengths) for _ in Runs._fields))
+    n = 0
+    for histogram, order, length in zip(zip(*(each.tolist() for each in block.histogram)), orders, lengths):
+        n = run_from_both_ends(Sums(*histogram), order[:length], order[::-1][:length], total, params, out, n)
+    run_lengths = np.array(lengths, np.intp).repeat(2)
+    run = np.arange(len(run_lengths)).repeat(run_lengths)  # for each candidate; a feature has two runs
+    left = Sums(np.array(out.G), np.array(out.H), np.array(out.count))
+    return Candidates(
+        "sorted", params, block.features[run // 2], np.array(out.bin, np.intp), run % 2 == 0,
+        left, total - left, np.array(out.legal, np.bool_), first=run.searchsorted(run),
+    )  # fmt: skip
+
+
+def alone_candidates(total: Sums, block: Block, params: Params) -> Candidates:
+    row, bin = np.nonzero(np.arange(block.histogram.G.shape[1]) < block.missing_bins[:, None])
+    left = block.histogram.at((row, bin))
+    right = total - left
+    return Candidates(
+        "alone", params, block.features[row], bin, np.ones(len(bin), np.bool_),
+        left, right, is_legal_split(left, right, params), first=np.arange(len(bin)),
+    )  # fmt: skip
+
+
+class MixedSearch(Search):
+    """The best of the thresholds on numeric features and the sets of categories on the others."""
+
+    def __init__(self, data: BinnedData, params: Params) -> None:
+        sizes = np.array([bins.size for bins in data.bins])
+        self.is_numeric = np.array([not isinstance(bins, CategoryBins) for bins in data.bins])
+        self.is_sorted = ~self.is_numeric & is_sorted(sizes, params)
+        self.is_alone = ~self.is_numeric & ~self.is_sorted & (sizes > 1)
+
+    def best_split(self, node: Node, blocks: list[Block], rules: Rules) -> Split | None:
+        splits = []
+        for block in blocks:
+            block = block.only(node.features)
+            splits.append(best_threshold(node, block.only(self.is_numeric), rules))
+            splits += [
+                best_candidate(rules, node, each) for each in self.category_candidates(node, block, rules.params)
+            ]
+        return best_of(splits)
+
+    def category_candidates(self, node: Node, block: Block, params: Params, hopeless: bool = False) -> list[Candidates]:
+        """`hopeless` asks for the sorted candidates even where the node is too small for any to be legal."""
+        found = []
+        if self.is_alone[block.features].any():
+            found.append(alone_candidates(node.sums, _trimmed(block.only(self.is_alone)), params))
+        if self.is_sorted[block.features].any() and (hopeless or node.sums.count >= 2 * params.min_data_per_group):
+            found.append(sorted_candidates(node.sums, _trimmed(block.only(self.is_sorted)), params))
         return found
 
-    def candidates(self, node: Node) -> list[Candidates]:
-        found = [self.alone.candidates(node)] if len(self.alone.scans.slot) else []
-        if len(self.unsorted.slot) and node.count >= 2 * self.params.min_data_per_group:
-            found.append(self.sorted_candidates(node))
-        return found
 
-    def best_candidate(self, node: Node) -> tuple[float, int, Array, Sums] | None:
-        """The top score, on the lowest feature that has it, with the slots and sums of its left side."""
-        best = []
-        for found in self.candidates(node):
-            if top := found.best():
-                score, at, *sums = top
-                best.append((score, found.scans.feature.item(at), swept_slots(found.scans, at), Sums(*sums)))
-        return max(best, key=lambda each: (each[0], -each[1]), default=None)
-
-    def split_at(self, node: Node, gain: float, feature: int, slots: Array, left: Sums) -> CategorySplit:
-        right = Sums(node.G - left.G, node.H - left.H, node.count - left.count)
-        criterion = self.sorted_criterion if self.is_sorted[feature] else self.criterion
-        bins: Any = self.data.bins[feature]
-        return CategorySplit(feature, bins, 0, False, gain, left, right, criterion, slots - self.data.starts[feature])
-
-
-def swept_slots(scans: Scans, at: int) -> Array:
-    """The slots that a scan has visited on reaching the position `at`."""
-    return scans.slot[scans.scan.searchsorted(scans.scan[at]) : at + 1]
-
-
-class MixedFinder(SplitFinder):
-    """The better of the best numeric and the best categorical split; the lower feature on a tie."""
-
-    def __init__(self, numeric: SplitFinder, categorical: CategoryFinder) -> None:
-        super().__init__(numeric.data, numeric.criterion, numeric.scans)
-        self.numeric, self.categorical = numeric, categorical
-
-    def best_split(self, node: Node) -> Split | None:
-        numeric, categorical = self.numeric.best_candidate(node), self.categorical.best_candidate(node)
-        gain = self.criterion.gain(node, numeric[0]) if numeric else 0.0
-        rival = self.categorical.criterion.gain(node, categorical[0]) if categorical else 0.0
-        if categorical and rival and (rival > gain or (rival == gain and categorical[1] < self.feature_of(numeric))):
-            return self.categorical.split_at(node, rival, *categorical[1:])
-        return self.numeric.split_at(node, gain, *numeric[1:]) if numeric and gain else None
-
-    def feature_of(self, candidate: Any) -> int:
-        return self.scans.feature[candidate[1]]
+def _trimmed(block: Block) -> Block:
+    """Without the columns that only wider features use."""
+    return block._replace(histogram=block.histogram.at(np.s_[:, : block.missing_bins.max()]))

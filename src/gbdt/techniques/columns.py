@@ -4,12 +4,11 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.binning import BinnedData
-from gbdt.booster import FeatureSampler
 from gbdt.grower import Features
 from gbdt.params import Params
 
 
-class FeatureFractions(FeatureSampler):
+class FeatureFractions:
     def __init__(self, params: Params, data: BinnedData) -> None:
         self.params = params
         self.usable = np.array([bins.size > 1 for bins in data.bins])  # a constant feature wastes a place

@@ -12,13 +12,19 @@ A split on a monotone feature must leave its children's values in the right orde
 becomes a bound for both, so that no later split below one child can overtake the other.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from gbdt.arrays import Array, Numbers
+from gbdt.grower import Grower, LastWord, Node, Rules, Step
+from gbdt.histogram import Sums
 from gbdt.params import Params
-from gbdt.split import Criterion, Node, Scans, Sums, leaf_value, soft_threshold
+from gbdt.split import Gain, Split, has_value, leaf_value, soft_threshold
+from gbdt.techniques.candidates import Candidates, scores
 
-type Side = tuple[Numbers, Numbers, Numbers]  # G, H and count
+type Bounds = tuple[float, float]
 type Limits = tuple[float, float, float]  # the parent's value, and the lower and upper bound
 
 
@@ -26,83 +32,109 @@ def clip(value: Numbers, lower: float, upper: float) -> Numbers:
     return np.minimum(np.maximum(value, lower), upper)
 
 
-def capped_value(G: Numbers, H: Numbers, params: Params) -> Numbers:
-    value = leaf_value(G, H, params)
+def capped_value(side: Sums, params: Params) -> Numbers:
+    value = leaf_value(side.G, side.H, params)
     return clip(value, -params.max_delta_step, params.max_delta_step) if params.max_delta_step > 0 else value
 
 
-def smoothed_value(G: Numbers, H: Numbers, count: Numbers, parent_value: float, params: Params) -> Numbers:
-    value = capped_value(G, H, params)
+def smoothed_value(side: Sums, parent_value: float, params: Params) -> Numbers:
+    value = capped_value(side, params)
     if params.path_smooth > 0:
-        k = count / params.path_smooth
+        k = side.count / params.path_smooth
         value = (k * value + parent_value) / (k + 1)
     return value
 
 
-def constrained_value(side: Side, limits: Limits, params: Params) -> Numbers:
-    return clip(smoothed_value(side[0], side[1], side[2], limits[0], params), limits[1], limits[2])
+def constrained_value(side: Sums, limits: Limits, params: Params) -> Numbers:
+    parent_value, lower, upper = limits
+    return clip(smoothed_value(side, parent_value, params), lower, upper)
 
 
-def score_at(G: Numbers, H: Numbers, value: Numbers, params: Params) -> Numbers:
-    return -(2 * soft_threshold(G, params.lambda_l1) * value + (H + params.lambda_l2) * value * value)
+def score_at(side: Sums, value: Numbers, params: Params) -> Numbers:
+    return -(2 * soft_threshold(side.G, params.lambda_l1) * value + (side.H + params.lambda_l2) * value * value)
 
 
 def constrained_score(
-    first: Side, second: Side, direction: Numbers, limits: Limits, params: Params
+    left: Sums, right: Sums, direction: Numbers, limits: Limits, params: Params
 ) -> tuple[Numbers, Numbers]:
-    """Two children's score, and whether `second`'s value lies in the given direction from `first`'s."""
-    one, other = constrained_value(first, limits, params), constrained_value(second, limits, params)
-    score = score_at(first[0], first[1], one, params) + score_at(second[0], second[1], other, params)
-    return score, direction * (other - one) >= 0
+    """Two children's score, and whether the right's value lies in the given direction from the left's."""
+    left_value = constrained_value(left, limits, params)
+    right_value = constrained_value(right, limits, params)
+    score = score_at(left, left_value, params) + score_at(right, right_value, params)
+    return score, direction * (right_value - left_value) >= 0
 
 
-def direction_of(params: Params, feature: int) -> int:
-    return params.monotone_constraints[feature] if params.monotone_constraints else 0
-
-
-def scan_directions(params: Params, scans: Scans) -> Array:
-    """For each position: 1 if the rest's value may not be below the swept side's, -1 if not above, or 0."""
-    signs = np.array(params.monotone_constraints or [0], np.float64).take(scans.feature, mode="clip")
-    return np.where(scans.swept_left, signs, -signs)
-
-
-def child_bounds(
-    bounds: tuple[float, float], left_value: float, right_value: float, direction: int
-) -> tuple[tuple[float, float], tuple[float, float]]:
+def child_bounds(bounds: Bounds, left_value: float, right_value: float, direction: int) -> tuple[Bounds, Bounds]:
     if direction == 0:
         return bounds, bounds
     middle = (left_value + right_value) / 2
-    low, high = (bounds[0], middle), (middle, bounds[1])
+    low = bounds[0], middle
+    high = middle, bounds[1]
     return (low, high) if direction > 0 else (high, low)
 
 
-class Constrained(Criterion):
+def limits_of(node: Node) -> Limits:
+    return node.value, *node.bounds
+
+
+@dataclass(eq=False)
+class Constrained(Rules):
+    renews_leaves: bool = False  # does the objective work its leaf values out afresh?
     out_of_order = -np.inf  # the score of children whose values are the wrong way round
 
-    def root_value(self, root: Node) -> float:
-        return float(capped_value(root.G, root.H, self.params)) if super().root_value(root) else 0.0
+    @cached_property
+    def monotone(self) -> Array:
+        return np.array(self.params.monotone_constraints or [0])
 
-    def set_values(self, parent: Node, left: Node, right: Node) -> None:
-        split, limits = parent.split, (parent.value, *parent.bounds)
-        left.value = float(constrained_value(split.left, limits, self.params))
-        right.value = float(constrained_value(split.right, limits, self.params))
-        direction = direction_of(self.params, split.feature)
+    def direction(self, features: Numbers) -> Numbers:
+        return self.monotone.take(features, mode="clip")
+
+    def sides(self, split: Split) -> tuple[Sums, Sums]:
+        return split.left, split.right
+
+    def root_value(self, root: Node) -> float:
+        return float(capped_value(root.sums, self.params)) if has_value(root.sums.H, self.params) else 0.0
+
+    def set_values(self, step: Step) -> None:
+        parent, left, right = step
+        split = parent.split
+        for child, side in zip((left, right), self.sides(split)):
+            child.value = float(constrained_value(side, limits_of(parent), split.params))
+        direction = self.direction(split.feature)
         left.bounds, right.bounds = child_bounds(parent.bounds, left.value, right.value, direction)
 
-    def parent_score(self, node: Node) -> float:
-        value = smoothed_value(node.G, node.H, node.count, node.value, self.params)
-        return float(score_at(node.G, node.H, value, self.params))
+    def parent_score(self, node: Node, by_category: bool = False) -> float:
+        """LightGBM smooths a parent's value once more before a numeric split, but not before a categorical one."""
+        is_kept = by_category and self.params.path_smooth > 0
+        value = node.value if is_kept else smoothed_value(node.sums, node.value, self.params)
+        return float(score_at(node.sums, value, self.params))
 
-    def children_score(self, node: Node, swept: Sums, rest: Sums, scans: Scans, at: Array) -> Array:
-        direction, limits = scan_directions(self.params, scans).take(at), (node.value, *node.bounds)
-        score, in_order = constrained_score(swept, rest, direction, limits, self.params)
+    def children_score(self, node: Node, left: Sums, right: Sums, features: Array, params: Params) -> Array:
+        score, in_order = constrained_score(left, right, self.direction(features), limits_of(node), params)
         return np.where(in_order, score, self.out_of_order)
 
+    def gain_at(self, node: Node, features: Array) -> Gain:
+        def gain(left: Sums, right: Sums, params: Params) -> Array:
+            return self.children_score(node, left, right, features[:, None], params) - self.parent_score(node)
 
-class ConstrainedCategories(Constrained):
-    """LightGBM smooths a parent's value once more before a numeric split, but not before a categorical one."""
+        return gain
 
-    def parent_score(self, node: Node) -> float:
-        if self.params.path_smooth > 0:
-            return float(score_at(node.G, node.H, node.value, self.params))
-        return super().parent_score(node)
+    def final_values(self, grower: Grower, last_word: LastWord) -> Array:
+        """The grower's bounds are on the scale of the gradients, so renewed values need bounds of their own."""
+        if not (self.renews_leaves and self.monotone.any()):
+            return last_word(grower.leaves)
+        renewed = last_word([child for step in grower.steps for child in (step.left, step.right)]).reshape(-1, 2)
+        values = {}
+        bounds = {grower.root.id: (-np.inf, np.inf)}
+        for (parent, left, right), pair in zip(grower.steps, renewed):
+            values[left.id], values[right.id] = pair.clip(*bounds[parent.id]).tolist()
+            bounds[left.id], bounds[right.id] = child_bounds(
+                bounds[parent.id], values[left.id], values[right.id], self.direction(parent.split.feature)
+            )
+        return np.array([np.clip(values[leaf.id], *bounds[leaf.id]) for leaf in grower.leaves])
+
+
+@scores.register
+def _(rules: Constrained, node: Node, candidates: Candidates) -> tuple[Array, float]:
+    children = rules.children_score(node, candidates.left, candidates.right, candidates.feature, candidates.params)
+    return children, rules.parent_score(node, by_category=candidates.kind != "numeric")

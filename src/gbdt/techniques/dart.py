@@ -3,16 +3,17 @@
 The new trees learn to do the hidden ones' job. Both then stay in the model, so both are scaled down:
 
     new trees:     learning_rate / (k + 1)
-    hidden trees:  their weight × k / (k + 1)
+    hidden trees:  their shrinkage × k / (k + 1)
 
 The start score is not a tree, and is never hidden or scaled.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from gbdt.booster import Ensemble, Scheme
 from gbdt.params import Params
-from gbdt.tree import Tree
 
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -21,48 +22,55 @@ def divisor(k: int, params: Params) -> float:
     return k + (params.learning_rate if params.xgboost_dart_mode and k else 1)
 
 
-class Dart(Scheme):
-    def __init__(self) -> None:
-        super().__init__()
-        self.dropped: list[dict[int, float]] = []  # for each round: the rounds it hid, and their weights then
-        self.hidden: dict[int, float] = {}
+def new_shrinkage(hidden: Sequence[int], params: Params) -> float:
+    return params.learning_rate / divisor(len(hidden), params)
 
-    def choose(self, params: Params, round_index: int) -> list[int]:
-        """The rounds to hide: on average `drop_rate` of them, the heavier ones more often."""
-        # How many rounds skip decides much of the final fit. Steps of the golden ratio, from a random
-        # start, give each round the chance `skip_drop`, but keep the total from depending on luck.
-        luck = (params.random(params.drop_seed).random() + round_index * GOLDEN_RATIO) % 1
-        if not self.weights or luck < params.skip_drop:
-            return []
-        random = params.random(params.drop_seed, 1 + round_index)
-        limit = params.max_drop if params.max_drop > 0 else len(self.weights)
-        rate = min(params.drop_rate, limit / len(self.weights))
-        chance = rate if params.uniform_drop else rate * np.array(self.weights) / np.mean(self.weights)
-        chosen = (random.random(len(self.weights)) < chance).nonzero()[0]
-        return sorted(random.permutation(chosen)[:limit].tolist())
+
+def rescale(shrinkages: list[float], hidden: Sequence[int], grew: bool, params: Params) -> None:
+    """Scale the hidden rounds down, unless the new round has no split, and so does not share their job."""
+    for i in hidden if grew else ():
+        shrinkages[i] *= len(hidden) / divisor(len(hidden), params)
+
+
+def choose_hidden(shrinkages: list[float], round_index: int, params: Params) -> list[int]:
+    """On average `drop_rate` of the earlier rounds, the heavier ones more often."""
+    # How many rounds skip decides much of the final fit. Steps of the golden ratio, from a random
+    # start, give each round the chance `skip_drop`, but keep the total from depending on luck.
+    luck = (params.random(params.drop_seed).random() + round_index * GOLDEN_RATIO) % 1
+    if not shrinkages or luck < params.skip_drop:
+        return []
+    random = params.random(params.drop_seed, 1 + round_index)
+    limit = params.max_drop if params.max_drop > 0 else len(shrinkages)
+    rate = min(params.drop_rate, limit / len(shrinkages))
+    chance = rate if params.uniform_drop else rate * np.array(shrinkages) / np.mean(shrinkages)
+    chosen = (random.random(len(shrinkages)) < chance).nonzero()[0]
+    return sorted(random.permutation(chosen)[:limit].tolist())
+
+
+class Dart(Scheme):
+    """`drops` has the rounds that each round hid. Those that it holds already are used, not drawn again."""
+
+    def __init__(self, drops: list[list[int]]) -> None:
+        self.drops = drops
 
     def begin(self, ensemble: Ensemble) -> float:
-        self.hidden = {i: self.weights[i] for i in self.choose(ensemble.params, ensemble.round_index)}
-        for i, weight in self.hidden.items():
-            self.add(ensemble, i, -weight)
-        return ensemble.params.learning_rate / divisor(len(self.hidden), ensemble.params)
+        if len(self.drops) == len(ensemble.rounds):
+            self.drops.append(choose_hidden(ensemble.shrinkages, ensemble.round_index, ensemble.params))
+        hidden = self.drops[len(ensemble.rounds)]
+        for i in hidden:
+            add_round(ensemble, i, -ensemble.shrinkages[i])
+        return new_shrinkage(hidden, ensemble.params)
 
-    def end(self, ensemble: Ensemble, trees: list[Tree], weight: float) -> dict[int, float]:
-        grew = any(len(tree.feature) for tree in trees)  # if not, nothing shares the hidden trees' job
-        factor = len(self.hidden) / divisor(len(self.hidden), ensemble.params) if grew else 1.0
-        weights = self.weights.copy()
-        for i in self.hidden:
-            weights[i] *= factor
-            self.add(ensemble, i, weights[i])
-        self.weights = weights
-        self.dropped.append(self.hidden)
-        return super().end(ensemble, trees, weight) | {i: weights[i] - old for i, old in self.hidden.items()}
+    def end(self, ensemble: Ensemble) -> dict[int, float]:
+        hidden = self.drops[len(ensemble.rounds) - 1]
+        before = {i: ensemble.shrinkages[i] for i in hidden}
+        grew = any(len(tree.feature) for tree in ensemble.rounds[-1])
+        rescale(ensemble.shrinkages, hidden, grew, ensemble.params)
+        for i in hidden:
+            add_round(ensemble, i, ensemble.shrinkages[i])
+        return {i: ensemble.shrinkages[i] - before[i] for i in hidden}
 
-    def undo(self) -> None:
-        super().undo()
-        for i, weight in self.dropped.pop().items():
-            self.weights[i] = weight
 
-    def add(self, ensemble: Ensemble, i: int, weight: float) -> None:
-        for scores, tree in zip(ensemble.scores, self.trees[i]):
-            ensemble.engine.add_tree(scores, tree, weight)
+def add_round(ensemble: Ensemble, i: int, shrinkage: float) -> None:
+    for scores, tree in zip(ensemble.scores, ensemble.rounds[i]):
+        ensemble.engine.add_tree(scores, tree, shrinkage)

@@ -3,10 +3,9 @@
 It is the same grower, with the same budget of leaves. Only the order of the heap differs.
 """
 
-from gbdt.grower import highest_gain
-from gbdt.split import Node
+from gbdt.grower import Node
 
 
-def shallowest_first(node: Node) -> tuple[float, ...]:
-    """Within a level the highest gain goes first, which matters when the budget ends mid-level."""
-    return node.depth, *highest_gain(node)
+def shallowest_first(leaf: Node) -> float:
+    """Within a level the heap's tie-break puts the highest gain first, which matters if the budget ends there."""
+    return -leaf.depth

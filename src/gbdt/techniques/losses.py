@@ -1,17 +1,21 @@
-"""Further objectives. With d = F - y, each class gives its loss and the derivatives that follow."""
+"""Further objectives. With d = F - y, each class gives its loss and the derivatives that follow.
 
-import math
-from collections.abc import Callable
-from typing import Any
+To add one, write a class like these and list it in `OBJECTIVES` at the end. Its `name` then works in
+`params["objective"]` and in model files, and its `loss`, if it has one, is a metric of the same name.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from gbdt.arrays import Array, Numbers
-from gbdt.grower import Grower
-from gbdt.histogram import exact_pairs
-from gbdt.objectives import TINY, Logistic, LogScale, Objective
-from gbdt.params import Params
-from gbdt.techniques.constraints import child_bounds, direction_of
+from gbdt.histogram import make_exact
+from gbdt.objectives import TINY, Logistic, LogScale, Objective, Softmax, SquaredError, weighted
+from gbdt.params import DEFAULTS, Params
+
+
+def safe_log(values: Array) -> Array:
+    return np.log(np.maximum(values, TINY))
 
 
 class Quantile(Objective):
@@ -21,12 +25,18 @@ class Quantile(Objective):
     choose only the splits, and each leaf is then *renewed*: set to the quantile of its residuals.
     """
 
+    name = "quantile"
+    renews_leaves = True
+
     @property
     def level(self) -> float:
         return self.params.alpha
 
+    def loss(self, predictions: Array, label: Array) -> Array:
+        return (predictions - label) * self.derivatives(predictions, label)[0]
+
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        return (scores >= label) - self.level, 1.0
+        return np.where(scores >= label, 1 - self.level, -self.level), 1.0
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         return np.array([quantile(label.copy(), weight, self.level)])
@@ -34,29 +44,21 @@ class Quantile(Objective):
     def leaf_from(self, residuals: Array, weight: Array | None) -> float:
         return quantile(residuals, weight, self.level)
 
-    def leaf_values(self, grower: Grower, scores: Array, label: Array, weight: Array | None) -> list[float]:
-        residuals, sample = label - scores, grower.sample
-        if sample.weights is not None:  # a row drawn by GOSS stands for several
-            picked, weight = sample.weights if weight is None else sample.pick(weight), np.zeros(len(label))
-            weight[sample.rows] = picked
-
-        def renewed(rows: Array) -> float:
-            return self.leaf_from(residuals.take(rows), None if weight is None else weight.take(rows))
-
-        if not any(self.params.monotone_constraints):
-            return [renewed(leaf.rows) if leaf.count else 0.0 for leaf in grower.leaves]
-        # The grower's bounds are on the scale of the gradients, so set them again from renewed values.
-        values, bounds = {0: 0.0}, {0: (-np.inf, np.inf)}
-        for parent, left, right in grower.steps:
-            pair = np.clip([renewed(left.rows), renewed(right.rows)], *bounds[parent.id]).tolist()
-            direction = direction_of(self.params, parent.split.feature)
-            bounds[left.id], bounds[right.id] = child_bounds(bounds[parent.id], pair[0], pair[1], direction)
-            values[left.id], values[right.id] = pair
-        return [float(np.clip(values[leaf.id], *bounds[leaf.id])) for leaf in grower.leaves]
+    def leaf_values(
+        self, values: Array, leaves: list[Array], scores: Array, label: Array, weight: Array | None
+    ) -> Array:
+        residuals = label - scores
+        renewed = np.zeros(len(leaves))
+        for i, rows in enumerate(leaves):
+            if len(rows):
+                renewed[i] = self.leaf_from(residuals.take(rows), None if weight is None else weight.take(rows))
+        return renewed
 
 
 class AbsoluteError(Quantile):
     """loss = |d|, whose best constant is the median."""
+
+    name = "regression_l1"
 
     @property
     def level(self) -> float:
@@ -73,13 +75,22 @@ class Huber(AbsoluteError):
     the median of the residuals, plus the mean of their clipped distances from it (Friedman, 2001).
     """
 
+    name = "huber"
+
+    def loss(self, predictions: Array, label: Array) -> Array:
+        distance = abs(predictions - label)
+        inner = np.minimum(distance, self.params.alpha)
+        return inner * (distance - inner / 2)
+
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
         return np.clip(scores - label, -self.params.alpha, self.params.alpha), 1.0
 
     def leaf_from(self, residuals: Array, weight: Array | None) -> float:
         median = super().leaf_from(residuals.copy(), weight)
-        total = exact_pairs(*self.gradients(np.full(len(residuals), median), residuals, weight)).sum()
-        return float(median - total.real / total.imag)
+        clipped = np.clip(median - residuals, -self.params.alpha, self.params.alpha)
+        G = make_exact(weighted(clipped, weight)).sum()
+        H = len(residuals) if weight is None else make_exact(weight).sum()
+        return float(median - G / H)
 
 
 def quantile(values: Array, weights: Array | None, level: float) -> float:
@@ -102,6 +113,8 @@ def quantile(values: Array, weights: Array | None, level: float) -> float:
 class LogLink(LogScale):
     """Predicts e^F, which cannot be negative."""
 
+    label_range = (0, np.inf)
+
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         mean = super().start_score(label, weight)
         return np.log(np.where(mean > 0, mean, TINY))
@@ -113,6 +126,11 @@ class LogLink(LogScale):
 class Poisson(LogLink):
     """loss = e^F - y F. The Hessian is inflated to keep the first steps from overshooting."""
 
+    name = "poisson"
+
+    def loss(self, predictions: Array, label: Array) -> Array:
+        return predictions - label * safe_log(predictions)
+
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
         mean = np.exp(scores)
         return mean - label, mean * np.exp(self.params.poisson_max_delta_step)
@@ -120,6 +138,11 @@ class Poisson(LogLink):
 
 class Gamma(LogLink):
     """loss = y e^-F + F."""
+
+    name = "gamma"
+
+    def loss(self, predictions: Array, label: Array) -> Array:
+        return label / predictions + np.log(predictions)
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
         ratio = label * np.exp(-scores)
@@ -129,62 +152,39 @@ class Gamma(LogLink):
 class Tweedie(LogLink):
     """loss = B / (2 - r) - A / (1 - r), with A = y e^((1-r) F) and B = e^((2-r) F)."""
 
+    name = "tweedie"
+
+    def loss(self, predictions: Array, label: Array) -> Array:
+        r = self.params.tweedie_variance_power
+        if r == 1:
+            return Poisson().loss(predictions, label)
+        return predictions ** (2 - r) / (2 - r) - label * np.maximum(predictions, TINY) ** (1 - r) / (1 - r)
+
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
         r = self.params.tweedie_variance_power
-        A, B = label * np.exp((1 - r) * scores), np.exp((2 - r) * scores)
+        A = label * np.exp((1 - r) * scores)
+        B = np.exp((2 - r) * scores)
         return B - A, (2 - r) * B - (1 - r) * A
 
 
-class WeightedLogistic(Logistic):
-    """Log-loss with a weight for each class. As in LightGBM, the start score ignores these weights."""
+class CrossEntropy(Logistic):
+    """The logistic loss, for labels that are probabilities. It has no `sigmoid`."""
 
-    def __init__(self, params: Params, negative: float, positive: float) -> None:
-        super().__init__(params)
-        self.negative, self.positive = negative, positive
+    name = "cross_entropy"
+    label_range = (0, 1)
 
-    def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
-        g, h = super().derivatives(scores, label)
-        weight = self.class_weights(label)
-        return g * weight, h * weight
+    def __init__(self, params: Params = DEFAULTS) -> None:
+        super().__init__(replace(params, sigmoid=1.0))
 
-    def class_weights(self, label: Array) -> Array:
-        return label * self.positive + (1 - label) * self.negative
+    def loss(self, predictions: Array, label: Array) -> Array:
+        return -label * safe_log(predictions) - (1 - label) * safe_log(1 - predictions)
 
 
-class Custom(Objective):
-    """A user's function from scores, (rows,) or (rows, classes), to g and h. It applies any weights itself."""
-
-    def __init__(self, params: Params, function: Callable[[Array], Any]) -> None:
-        super().__init__(params)
-        self.function = function
-
-    def start_score(self, label: Array, weight: Array | None = None) -> Array:
-        return np.zeros(self.params.num_class)
-
-    def gradients(self, scores: Array, label: Array, weight: Array | None = None) -> tuple[Array, Array]:
-        given = scores[0].copy() if len(scores) == 1 else scores.T.copy()
-        gradients, hessians = read_derivatives(self.function(given), given.shape)
-        is_solved = scores.any() and not gradients.any()  # a hinge is flat once every row is past it
-        if (hessians <= 0).all() and not is_solved and not self.params.mimic_losses:
-            raise ValueError(
-                "the objective function returned no Hessian above 0, so no leaf has a value -G / H. "
-                "If the loss has no curvature, return Hessians of 1"
-            )
-        return gradients, hessians
+OBJECTIVES: dict[str, type[Objective]] = {
+    kind.name: kind
+    for kind in (SquaredError, AbsoluteError, Huber, Quantile, Poisson, Gamma, Tweedie, Logistic, CrossEntropy, Softmax)
+}
 
 
-def read_derivatives(result: Any, shape: tuple[int, ...]) -> tuple[Array, Array]:
-    """What a user's objective returned for scores of this shape, as two new arrays of (classes, rows)."""
-    if not hasattr(result, "__len__") or len(result) != 2:
-        raise ValueError("the objective function must return two arrays: gradients and Hessians")
-    n_rows, size = shape[0], math.prod(shape)
-    arrays = []
-    for each in result:
-        values = np.asarray(each, np.float64)
-        if values.shape not in ((n_rows, size // n_rows), (size,)):  # flat means class by class
-            raise ValueError(
-                f"the objective function returned gradients or Hessians of shape {values.shape}, "
-                f"but the scores have shape {shape}"
-            )
-        arrays.append(np.array(values.T.reshape(-1, n_rows), order="C"))
-    return arrays[0], arrays[1]
+def renews_leaves(objective: Objective) -> bool:
+    return getattr(objective, "renews_leaves", False)

@@ -1,6 +1,6 @@
 """Two other readings of "missing": `zero_as_missing=True` and `use_missing=False`.
 
-Both only change which bin a value gets. The scans then treat the missing bin as they always do.
+Both only change which bin a value gets. The search then treats the missing bin as it always does.
 """
 
 import numpy as np

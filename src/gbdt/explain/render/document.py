@@ -1,12 +1,9 @@
-"""The blocks that views describe themselves with, and `View`, which gives each of them its outputs."""
+"""The blocks that views describe themselves with."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from gbdt.explain.render.scene import Scene
-lazy from gbdt.explain.render.html import to_html, to_svg
-lazy from gbdt.explain.render.plot import draw
-lazy from gbdt.explain.render.text import to_text
 
 
 class Title(NamedTuple):
@@ -49,7 +46,9 @@ class Table(NamedTuple):
         result: list[int | str] = []
         for before, i in zip([-1, *sorted(kept)], sorted(kept)):
             gap = i - before - 1
-            result += [f"... {gap:,} more rows ...", i] if gap > 1 else [i - 1, i][1 - gap :]
+            if gap:
+                result.append(f"... {gap:,} more rows ..." if gap > 1 else i - 1)
+            result.append(i)
         return result
 
 
@@ -62,32 +61,6 @@ class Picture(NamedTuple):
 
 
 type Block = str | Title | Note | Lines | Table | Picture
-
-
-class View:
-    """Prints as text, displays as HTML in a notebook, and plots if it has a picture."""
-
-    def blocks(self) -> Sequence[Block]:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return to_text(self.blocks())
-
-    def _repr_html_(self) -> str:
-        return to_html(self.blocks())
-
-
-class PictureView(View):
-    def scene(self) -> Scene:
-        return next(block for block in self.blocks() if isinstance(block, Picture)).draw()
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the picture on matplotlib axes, or on a new figure of its own size, and return the axes."""
-        return draw(self.scene(), ax)
-
-    def svg(self) -> str:
-        """The picture as SVG, which needs no matplotlib."""
-        return to_svg(self.scene())
 
 
 def printable(text: str) -> str:

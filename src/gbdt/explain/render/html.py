@@ -77,7 +77,7 @@ def _table(table: Table) -> str:
 
     def line(cells: Sequence[str], tag: str, color: str) -> str:
         inner = "".join(
-            f'<{tag} style="padding:2px 9px;text-align:{s}{NO_WRAP * (len(c) < 14)}">{escape(c)}</{tag}>'
+            f'<{tag} style="padding:2px 9px;text-align:{s}{NO_WRAP if len(c) < 14 else ""}">{escape(c)}</{tag}>'
             for c, s in zip(cells, sides)
         )
         return f'<tr style="background-color:{color};border-bottom:1px solid {FAINT}">{inner}</tr>'
@@ -92,7 +92,8 @@ def _table(table: Table) -> str:
 
 
 def to_svg(scene: Scene) -> str:
-    width, height = round(scene.width), round(scene.height)
+    width = round(scene.width)
+    height = round(scene.height)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         f'font-family="{FONTS}" font-size="{FONT_SIZE}"><rect width="100%" height="100%" fill="{PAPER}"/>'
@@ -102,21 +103,23 @@ def to_svg(scene: Scene) -> str:
 
 def _shape(shape: Shape) -> str:
     if isinstance(shape, Box):
-        outline = f' stroke="{shape.outline}" stroke-width="{shape.line_width}"' * (shape.outline != "none")
+        outline = f' stroke="{shape.outline}" stroke-width="{shape.line_width}"' if shape.outline != "none" else ""
         place = f'x="{shape.x:.1f}" y="{shape.y:.1f}" width="{shape.width:.1f}" height="{shape.height:.1f}"'
         return f'<rect {place} fill="{shape.fill}"{outline}/>'
     if isinstance(shape, Line):
-        points, dashes = " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.points), ' stroke-dasharray="5 4"' * shape.dashed
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.points)
+        dashes = ' stroke-dasharray="5 4"' if shape.dashed else ""
         return (
             f'<polyline points="{points}" fill="none" stroke="{shape.color}" stroke-width="{shape.width:.1f}"{dashes}/>'
         )
     if isinstance(shape, Dots):
-        r, d = shape.radius, 2 * shape.radius
+        r = shape.radius
+        d = 2 * shape.radius
         mark = f"m{-r} {-r}l{d} {d}m0 {-d}l{-d} {d}" if shape.crosses else "h0"  # a round cap makes h0 a dot
         path = "".join(f"M{x:.1f} {y:.1f}{mark}" for x, y in shape.points)
         return (
             f'<path d="{path}" stroke="{shape.color}" '
             f'stroke-width="{1.3 if shape.crosses else d}" stroke-linecap="round"/>'
         )
-    style = f'fill="{shape.color}" text-anchor="{shape.anchor}"' + ' font-weight="bold"' * shape.bold
+    style = f'fill="{shape.color}" text-anchor="{shape.anchor}"' + (' font-weight="bold"' if shape.bold else "")
     return f'<text x="{shape.x:.1f}" y="{shape.y + 4:.1f}" {style}>{escape(shape.text)}</text>'

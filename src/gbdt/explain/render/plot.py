@@ -7,7 +7,8 @@ from gbdt.explain.render.document import printable
 from gbdt.explain.render.scene import FONT_SIZE, PAPER, Box, Dots, Line, Scene
 from gbdt.optional import require
 
-PIXELS_PER_INCH, LARGEST_INCHES = 96, 300
+PIXELS_PER_INCH = 96
+LARGEST_INCHES = 300
 WIDE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS")
 
 
@@ -24,7 +25,8 @@ def draw(scene: Scene, ax: Any = None) -> Any:
         inch = max(PIXELS_PER_INCH, scene.width / LARGEST_INCHES, scene.height / LARGEST_INCHES)
         figure = require("matplotlib.pyplot", "plotting").figure(figsize=(scene.width / inch, scene.height / inch))
         ax = figure.add_axes((0, 0, 1, 1))
-    room, patches = ax.get_window_extent(), require("matplotlib.patches", "plotting")
+    room = ax.get_window_extent()
+    patches = require("matplotlib.patches", "plotting")
     points = min(room.width / scene.width, room.height / scene.height) * 72 / ax.figure.dpi  # for each pixel
     ax.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
     ax.set_axis_off()

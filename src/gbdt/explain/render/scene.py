@@ -11,9 +11,18 @@ import numpy as np
 from gbdt.arrays import Array
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#007a59", "#c44e00"
-INK, GREY, FAINT, PAPER = "#1c1c1c", "#666666", "#d9d9d9", "#ffffff"
-PALE_BLUE, PALE_ORANGE, PALE_GREEN, PALE_GREY = "#dcecf6", "#fdf0d5", "#d9f2e8", "#f3f3f3"
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#007a59"
+RED = "#c44e00"
+INK = "#1c1c1c"
+GREY = "#666666"
+FAINT = "#d9d9d9"
+PAPER = "#ffffff"
+PALE_BLUE = "#dcecf6"
+PALE_ORANGE = "#fdf0d5"
+PALE_GREEN = "#d9f2e8"
+PALE_GREY = "#f3f3f3"
 FONT_SIZE = 12
 
 
@@ -64,7 +73,8 @@ class Scene:
 
     def place(self, other: Scene, x: float, y: float) -> None:
         """Copy another scene in, growing to hold it."""
-        self.width, self.height = max(self.width, x + other.width), max(self.height, y + other.height)
+        self.width = max(self.width, x + other.width)
+        self.height = max(self.height, y + other.height)
         for shape in other.shapes:
             if isinstance(shape, Line | Dots):
                 self.add(shape._replace(points=[(a + x, b + y) for a, b in shape.points]))
@@ -76,7 +86,8 @@ class Scene:
         left = x
         for text, color, kind in entries:
             if x > left and x + 24 + text_width(text) > self.width:
-                x, y = left, y + 17
+                x = left
+                y = y + 17
             if kind == "box":
                 self.add(Box(x + 3, y - 5, 10, 10, color))
             elif kind in ("line", "dash"):
@@ -92,12 +103,13 @@ def columns(text: str) -> int:
     """Width in a terminal, where Chinese characters take two places."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text if not unicodedata.combining(c))
 
 
 def text_width(text: str, bold: bool = False) -> float:
     """Pixels, erring on the wide side, since the reader's font is unknown."""
-    narrow, wide = sum(c in " .,:;|il'()!" for c in text), sum(c.isupper() or c in "mw<>=+#%@" for c in text)
+    narrow = sum(c in " .,:;|il'()!" for c in text)
+    wide = sum(c.isupper() or c in "mw<>=+#%@" for c in text)
     return (7.3 * columns(text) - 3.3 * narrow + 2.4 * wide) * (1.13 if bold else 1)
 
 
@@ -114,9 +126,12 @@ class Panel:
     """A pair of axes inside a scene. `x` and `y` take data to pixels."""
 
     def __init__(self, scene: Scene, box: tuple[float, float, float, float], xs: Any, ys: Any, title: str = "") -> None:
-        self.scene, (self.left, self.top, self.width, self.height) = scene, box
-        self.bottom, self.right = self.top + self.height, self.left + self.width
-        self.x_range, self.y_range = _padded(xs, 0.0), _padded(ys, 0.07)
+        self.scene = scene
+        self.left, self.top, self.width, self.height = box
+        self.bottom = self.top + self.height
+        self.right = self.left + self.width
+        self.x_range = _padded(xs, 0.0)
+        self.y_range = _padded(ys, 0.07)
         scene.add(Label(self.left, self.top - 11, title, bold=True))
         for tick, text in _ticks(*self.y_range, max(2, int(self.height // 30))):
             y = float(self.y(tick))
@@ -139,7 +154,8 @@ class Panel:
         """Tick labels that would touch the one before are left out."""
         free = -math.inf
         for tick, text in _ticks(*self.x_range, int(self.width // 80)) if ticks is None else ticks:
-            x, half = float(self.x(tick)), text_width(text) / 2
+            x = float(self.x(tick))
+            half = text_width(text) / 2
             if x - half > free and half <= x <= self.scene.width - half:
                 self.scene.add(Line([(x, self.bottom), (x, self.bottom + 4)], GREY))
                 self.scene.add(Label(x, self.bottom + 13, text, GREY, "middle"))
@@ -166,7 +182,8 @@ def _padded(values: Any, margin: float) -> tuple[float, float]:
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
     if high - low <= max(1e-13 * abs(high), 1e-300):
         return low - (abs(low) / 2 or 1), high + (abs(high) / 2 or 1)
-    return low - margin * (high - low) * (low != 0), high + margin * (high - low) * (high != 0)
+    room = margin * (high - low)
+    return low - room if low else low, high + room if high else high
 
 
 def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:

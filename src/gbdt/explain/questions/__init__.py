@@ -1,0 +1,1 @@
+"""Why it happened, why something else did not, and what looks wrong."""

@@ -1,0 +1,1 @@
+"""Growing a round again, from a model and its data."""

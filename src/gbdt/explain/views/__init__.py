@@ -1,0 +1,1 @@
+"""What happened: bins, histograms, candidates, arithmetic and predictions."""

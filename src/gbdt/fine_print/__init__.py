@@ -1,0 +1,1 @@
+"""Details that the core needs in order to be right, and that a first reading can skip."""

@@ -1,0 +1,56 @@
+"""Used on their own, the layers honour each parameter that they are given, or refuse it here."""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from gbdt.params import DEFAULTS, Params
+
+# These switch on something that only `gbdt.train` plugs in. The rest only tune it, or concern no tree.
+OF_BINNING = (
+    "max_bin_by_feature", "bin_edges", "use_missing", "zero_as_missing", "categorical_feature", "mimic_lightgbm",
+)  # fmt: skip
+OF_TRAINING = (
+    "boosting", "grow_policy", "max_delta_step", "path_smooth", "monotone_constraints", "bagging_fraction",
+    "data_sample_strategy", "feature_fraction", "feature_fraction_bynode", "is_unbalance", "scale_pos_weight",
+    "early_stopping_round", "mimic_losses",
+)  # fmt: skip
+
+
+def refuse_binning_techniques(params: Params) -> None:
+    _refuse(params, OF_BINNING)
+
+
+def refuse_techniques(params: Params) -> None:
+    _refuse(params, (*OF_BINNING, *OF_TRAINING))
+
+
+def _refuse(params: Params, names: Iterable[str]) -> None:
+    changed = params.changed()
+    for name in names:
+        if name in changed:
+            raise ValueError(
+                f"{name}={changed[name]!r} needs a technique, which the layers on their own do not have: "
+                "use gbdt.train, whose parts= replaces any function of the core"
+            )
+
+
+def merged(objective: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """Settings, together with the name of an Objective and the parameters that it was made with."""
+    if not hasattr(objective, "derivatives") and type(objective).gradients.__qualname__ == "Objective.gradients":
+        raise TypeError(f"{type(objective).__name__} needs a method derivatives(self, scores, label) -> (g, h)")
+    own = objective.params.changed() | {"objective": objective.name}
+    for name in own.keys() & given.keys():
+        if own[name] != given[name]:
+            raise ValueError(f"{name} is {given[name]!r} in the parameters, but {own[name]!r} in the objective")
+    if (own | given).get("num_class", 1) > 1 and objective.name not in ("multiclass", "custom"):
+        raise ValueError(f"{objective.name} needs num_class=1")
+    return given | own
+
+
+def with_params(objective: Any, params: Params) -> Any:
+    """A copy of the objective that follows these parameters as well as its own."""
+    objective = copy.copy(objective)
+    objective.params = replace(DEFAULTS, **merged(objective, params.changed()))
+    return objective
