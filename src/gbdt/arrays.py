@@ -12,6 +12,11 @@ type Array = np.ndarray[Any, Any]
 type Numbers = Any
 
 
+def positive_part(x: Numbers) -> Numbers:
+    """max(x, 0). On a single number, `np.maximum` takes twenty times as long."""
+    return (x + abs(x)) / 2
+
+
 def as_floats(values: Array) -> Array:
     """A table keeps the type of its integers, and is turned into floats a piece at a time."""
     return values if values.dtype.kind == "f" else values.astype(float_type(values.dtype))

@@ -79,7 +79,7 @@ def find_bins(
     bins_for_numbers = params.max_bin - 1  # NaN takes one
     if bins_for_numbers == 1:
         return Bins(np.empty(0), has_missing=True)
-    edges = bin_edges(values[~is_missing], replace(params, max_bin=bins_for_numbers))
+    edges = bin_edges(values.compress(~is_missing), replace(params, max_bin=bins_for_numbers))
     return Bins(edges, has_missing=True)
 
 

@@ -103,6 +103,11 @@ def best_of(splits: Iterable[Split | None]) -> Split | None:
     return min(filter(None, splits), key=rank, default=None)
 
 
+def of_rows(values: Array, rows: Array) -> Array:
+    """values[..., rows], to be added up. If that is all of them there is no copy, since their order cannot matter."""
+    return values if len(rows) == values.shape[-1] else values.take(rows, axis=-1, mode="wrap")  # the quickest mode
+
+
 class Engine:
     def __init__(
         self, data: BinnedData, search: Search | None = None, build_histogram: BuildHistogram = build_histogram
@@ -127,8 +132,8 @@ class Engine:
         return Root(rows, total, sample.spread(g, self.data.n_rows), sample.spread(h, self.data.n_rows))
 
     def histogram(self, node: Node, gradients: Array, hessians: Array) -> Sums:
-        codes = self.data.codes.T.take(node.rows, axis=1).T  # codes[rows], but still stored column by column
-        return self.build_histogram(codes, gradients.take(node.rows), hessians.take(node.rows), self.data.n_bins)
+        columns, g, h = (of_rows(each, node.rows) for each in (self.data.codes.T, gradients, hessians))
+        return self.build_histogram(columns.T, g, h, self.data.n_bins)
 
     def blocks(self, histogram: Sums) -> list[Block]:
         return [Block(np.arange(len(self.data.bins)), histogram, self.data.missing_bins)]
@@ -159,11 +164,11 @@ class Engine:
             leaves = [leaf.rows for leaf in grower.leaves]
         else:
             leaves = self.leaves_of(tree)
-        for rows, value in zip(leaves, (shrinkage * tree.leaf_value).tolist()):
-            self.add(scores, rows, value)
+        self.add(scores, leaves, shrinkage * tree.leaf_value)
 
-    def add(self, scores: Array, rows: Array, value: float) -> None:
-        scores[rows] += value
+    def add(self, scores: Array, leaves: list[Array], values: Array) -> None:
+        for rows, value in zip(leaves, values.tolist()):
+            scores[rows] += value
 
     def leaves_of(self, tree: Tree) -> list[Array]:
         """The rows of each leaf, by making the tree's splits again."""

@@ -65,11 +65,15 @@ class Sums(NamedTuple):
 
 def build_histogram(codes: Array, gradients: Array, hessians: Array, n_bins: int) -> Sums:
     """From a leaf's rows, with `codes` of (rows, features), to three arrays of (features, n_bins)."""
-
-    def per_bin(values: Array | None) -> Array:
-        return np.array([np.bincount(column, values, n_bins) for column in codes.T])
-
-    return Sums(G=per_bin(gradients), H=per_bin(hessians), count=per_bin(None))
+    G = []
+    H = []
+    count = []
+    for column in codes.T:
+        bins = column.astype(np.intp)  # bincount would convert them each time
+        G.append(np.bincount(bins, gradients, n_bins))
+        H.append(np.bincount(bins, hessians, n_bins))
+        count.append(np.bincount(bins, None, n_bins))
+    return Sums(np.array(G), np.array(H), np.array(count))
 
 
 def make_exact(values: Array) -> Array:

@@ -29,7 +29,7 @@ from typing import Any
 
 import numpy as np
 
-from gbdt.arrays import Array, Numbers
+from gbdt.arrays import Array, Numbers, positive_part
 from gbdt.histogram import Sums
 from gbdt.params import DEFAULTS, Params
 
@@ -37,10 +37,10 @@ type Gain = Callable[[Sums, Sums, Params], Numbers]
 
 
 def soft_threshold(G: Numbers, lambda_l1: float) -> Numbers:
-    """T(G)."""
+    """T(G): what G exceeds λ1 by, in either direction."""
     if lambda_l1 == 0:
         return G
-    return np.sign(G) * np.maximum(abs(G) - lambda_l1, 0.0)
+    return positive_part(G - lambda_l1) - positive_part(-G - lambda_l1)
 
 
 def leaf_value(G: Numbers, H: Numbers, params: Params = DEFAULTS) -> Numbers:

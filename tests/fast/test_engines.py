@@ -114,9 +114,9 @@ def test_a_change_of_engine_in_mid_run_does_not_show(monkeypatch):
     def note(env):
         engines.append(type(env.model._attached.session._ensemble.engine).__name__)
 
-    monkeypatch.setattr("gbdt.fast.seam.use_numba", lambda *_: 2 <= len(engines) < 5)
+    monkeypatch.setattr("gbdt.fast.seam.use_numba", lambda *_: len(engines) >= 2)
     model = gbdt.train(TECHNIQUES["dart"], gbdt.Dataset(X, y), 8, [gbdt.Dataset(X, -y)], callbacks=[note])
-    assert engines == ["Engine"] * 2 + ["FastEngine"] * 3 + ["PackedEngine"] * 3
+    assert engines == ["Engine"] * 2 + ["FastEngine"] * 6
     assert same_trees(model, expected)
     assert model.best_score == expected.best_score
 

@@ -67,25 +67,29 @@ def eager(monkeypatch):
 
 
 @pytest.mark.parametrize("technique", ["plain", "dart", "goss"])
-@pytest.mark.parametrize("calls", [0, 8, 11])
 @pytest.mark.parametrize(
-    "kernel", ["histograms.round_pairs", "histograms.accumulate", "histograms.combine", "scans.scan",
-               "routing.partition", "routing.route"]
+    ("kernel", "calls"),
+    [
+        ("kernels.histograms.round_pairs", 0), ("kernels.histograms.round_pairs", 4), ("lanes.accumulate", 0),
+        ("lanes.combine", 0), ("kernels.scans.scan", 0), ("kernels.routing.partition", 0), ("kernels.routing.add", 0),
+        ("kernels.routing.add", 4), ("kernels.routing.route", 0), ("kernels.routing.route", 8),
+        ("kernels.routing.route", 10),
+    ],
 )  # fmt: skip
-def test_a_failure_in_mid_round_leaves_no_trace(technique, calls, kernel, eager, monkeypatch):
+def test_a_failure_in_mid_round_leaves_no_trace(technique, kernel, calls, eager, monkeypatch):
     def train(engine):
         params = {"objective": "multiclass", "num_class": 3, "engine": engine, "verbosity": -1}
         return gbdt.train(params | TECHNIQUES[technique], gbdt.Dataset(X, y), 6, gbdt.Dataset(X[::2], y[::2]))
 
     def failing(*arguments):
-        if next(countdown) == 0:
+        if next(countdown) <= 0:
             raise RuntimeError("it cannot be compiled")
         return original(*arguments)
 
     X, y = mixed(500, objective="multiclass")
-    original = pkgutil.resolve_name(f"gbdt.fast.kernels.{kernel}")
+    original = pkgutil.resolve_name(f"gbdt.fast.{kernel}")
     countdown = itertools.count(calls, -1)
-    monkeypatch.setattr(f"gbdt.fast.kernels.{kernel}", failing)
+    monkeypatch.setattr(f"gbdt.fast.{kernel}", failing)
     with pytest.warns(UserWarning, match="Numba failed"):
         model = train("auto")
     assert same_trees(model, train("numpy"))

@@ -11,6 +11,7 @@ import gbdt
 from gbdt.binning import bin_data
 from gbdt.booster import Ensemble
 from gbdt.engine import Engine
+from gbdt.fast.layout import layout_of
 from gbdt.objectives import SquaredError
 from gbdt.techniques.bundling import find_bundles
 
@@ -70,10 +71,17 @@ def test_narrow_features_are_scanned_apart_from_wide_ones():
     assert sorted(each.members.tolist() for each in chosen.of_features) == [[*range(0, 60, 2)], [*range(1, 60, 2)]]
 
 
+def test_narrow_features_share_joint_codes_on_numpy():
+    X = np.random.default_rng(0).normal(size=(900, 40))
+    X[:, 4:] = X[:, 4:].round().clip(-1, 1)
+    columns = beside_the_plain_core(X, X[:, :8].sum(axis=1), "numpy").of_columns
+    assert sum(len(codes) for codes, _ in columns.classes) == 4 + 8  # five features of three bins make 243 codes
+
+
 def test_narrow_features_of_a_long_table_share_joint_codes():
     pytest.importorskip("numba")
     X = np.random.default_rng(0).integers(0, [3, 5, 12, 200], (21_000, 4)).astype(float)
-    layout = beside_the_plain_core(X, np.sin(X).sum(axis=1), "numba").layout
+    layout = layout_of(beside_the_plain_core(X, np.sin(X).sum(axis=1), "numba").data)
     assert [sorted(joint) for joint in layout.joints] == [[0, 1, 2]]
 
 
@@ -129,6 +137,6 @@ def test_many_features_are_scanned_in_parts_to_the_same_model(monkeypatch):
     scan = scans.scan
     parts = []
     monkeypatch.setattr("gbdt.fast.seam.thread_count", lambda _: 2)
-    monkeypatch.setattr(scans, "scan", lambda board, n, arguments: parts.append(n) or scan(board, n, arguments))
+    monkeypatch.setattr(scans, "scan", lambda board, n, *rest: parts.append(n) or scan(board, n, *rest))
     beside_the_plain_core(np.hstack([X, X]), y, "numba")  # the copies tie, and must lose
     assert set(parts) == {2}

@@ -40,17 +40,17 @@ class CompiledForest(TunedForest):
         parts = 1
         if len(table) > thresholds.ONE_THREAD_ROWS:
             parts = TEAM.parts(len(table) * len(self.trees), thread_count(threads))
-        walk(TEAM.board, parts, (table, scores, leaves, np.empty((parts, 3, WALKERS), np.uint32), *self.packed))
+        walk(TEAM.board, parts, table, scores, leaves, np.empty((parts, 3, WALKERS), np.uint32), *self.packed)
 
-    @or_numpy
+    @or_numpy(TunedForest)
     def add_walked(self, table: Array, scores: Array, threads: int) -> None:
         self.walk(table, scores, NO_LEAVES, threads)
 
-    @or_numpy
+    @or_numpy(TunedForest)
     def find_leaves(self, table: Array, leaves: Array, threads: int) -> None:
         self.walk(table, NO_SCORES, leaves, threads)
 
-    @or_numpy
+    @or_numpy(TunedForest)
     def add_masked(self, masks: Masks, table: Array, scores: Array, threads: int) -> None:
         if masks not in self.encoders:
             self.encoders[masks] = Encoder(masks.bins, masks.features.tolist(), range(len(masks.bins)))

@@ -1,10 +1,11 @@
 """The engine with each loop handed to its compiled twin.
 
 It reuses its buffers, so it grows one tree at a time: starting the next ends the last.
+
+The methods that run at every split have no guard against Numba's failing. Instead, `root` tries their kernels first.
 """
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,9 +17,9 @@ from gbdt.engine import ALL_ROWS, Root, Sample, Search
 from gbdt.fast import thresholds
 from gbdt.fast.kernels import gradients as derivatives
 from gbdt.fast.kernels import histograms, routing
-from gbdt.fast.layout import Layout, layout_of
+from gbdt.fast.lanes import Histograms
 from gbdt.fast.packed import PackedEngine
-from gbdt.fast.runtime.choice import or_numpy
+from gbdt.fast.runtime.choice import note_failure, or_numpy
 from gbdt.fast.runtime.threads import TEAM
 from gbdt.fast.search import compiled_search
 from gbdt.fine_print.grid import grid_step
@@ -31,33 +32,13 @@ from gbdt.tree import Tree
 NO_WEIGHTS = np.empty(0)
 
 
-def aligned(length: int) -> Array:
-    """Float64s that begin on a cache line, so that no bin straddles two."""
-    memory = np.zeros(length + 8)
-    return memory[-memory.ctypes.data % 64 // 8 :][:length]
-
-
-class LaneHistogram(Sums):
-    """A flat histogram whose three arrays are interleaved in `lanes`, so that one vector addition updates a bin."""
-
-    lanes: Array
-    threads: int
-    may_fall_back: bool
-
-    @or_numpy
-    def __sub__(self, other: Any) -> Sums:
-        """In place: the parent is never needed again."""
-        histograms.combine(TEAM.board, TEAM.parts(len(self.G), self.threads), (self.lanes, other.lanes, -1.0))
-        return self
-
-
 class FastEngine(PackedEngine):
     def __init__(self, data: PackedData, search: Search, threads: int, may_fall_back: bool) -> None:
         super().__init__(data, search)
         self.threads = threads
         self.may_fall_back = may_fall_back
-        self.pool: list[LaneHistogram] = []
-        self.in_use = 0
+        self.histograms: Histograms | Any = None  # made for the first tree, since a validation set needs none
+        self.derivatives = np.empty((2, data.n_rows))
         self.spare_rows = np.empty(data.n_rows, np.uint32)
         self.lefts = np.empty(8 * threads, np.int64)
         self.leaves = np.empty((threads, routing.ROUTE_ROWS), np.uint8)
@@ -65,40 +46,12 @@ class FastEngine(PackedEngine):
         self.rules: Rules | None = None  # the last that were asked about, and their twin if they have one
         self.twin: Callable[[Node], Split | None] | None = None
 
-    @cached_property
-    def derivatives(self) -> Array:
-        return np.empty((2, self.data.n_rows))
-
-    @cached_property
-    def pairs(self) -> Array:
-        """The current tree's exact g and h, interleaved."""
-        return aligned(2 * self.data.n_rows)
-
-    @cached_property
-    def layout(self) -> Layout:
-        return layout_of(self.data)
-
-    @cached_property
-    def spare(self) -> Array:
-        return aligned(4 * self.layout.n_slots * (self.threads - 1))
-
-    @cached_property
-    def fixed(self) -> tuple[Array, ...]:
-        """The arguments of `accumulate` that are the same for every node."""
-        addresses = np.empty((self.threads, len(self.layout.spans) + 16), np.int64)
-        listed = self.data.listed_by_row if self.data.listed else (np.zeros(1, np.int64), np.zeros(0, np.uint32))
-        return self.spare, addresses, self.layout.by_row, self.layout.spans, *listed
-
-    @cached_property
-    def cells_per_row(self) -> float:
-        return self.layout.by_row.shape[1] + len(self.fixed[-1]) / self.data.n_rows + 2  # and the row itself
-
     def gradients(self, objective: Objective, scores: Array, label: Array, weight: Array | None) -> tuple[Array, Array]:
         if type(objective) in (SquaredError, Logistic) and vars(objective).keys() == {"params"}:
             return self.stock_gradients(objective, scores, label, weight)
         return super().gradients(objective, scores, label, weight)
 
-    @or_numpy(name="gradients")
+    @or_numpy(PackedEngine, "gradients")
     def stock_gradients(self, objective: Objective, scores: Array, label: Array, weight: Array | None) -> Any:
         """They are good until the next call, which writes over them."""
         out = self.derivatives
@@ -114,9 +67,13 @@ class FastEngine(PackedEngine):
     def all_rows(self) -> Array:
         return np.arange(self.data.n_rows, dtype=np.uint32)
 
-    @or_numpy
+    @or_numpy(PackedEngine)
     def root(self, gradients: Array, hessians: Array, sample: Sample = ALL_ROWS) -> Root:
-        self.in_use = 0
+        if self.histograms is None:
+            self.histograms = Histograms(self.data, self.threads)
+            self.try_kernels()
+        self.histograms.in_use = 0
+        pairs = self.histograms.pairs
         g = np.ascontiguousarray(sample.pick(gradients), np.float64)
         h = np.ascontiguousarray(sample.pick(hessians), np.float64)
         rows = np.empty(len(g), np.uint32) if sample.rows is None else sample.rows.astype(np.uint32)
@@ -125,57 +82,47 @@ class FastEngine(PackedEngine):
         histograms.magnitudes(TEAM.board, parts, (g, h, totals))
         g_total, h_total = map(sum, totals.tolist())
         steps = grid_step(g, g_total), grid_step(h, h_total)
-        histograms.round_pairs(TEAM.board, parts, (g, h, *steps, rows, self.pairs, totals))
+        histograms.round_pairs(TEAM.board, parts, (g, h, *steps, rows, pairs, totals))
         G, H = map(sum, totals.tolist())
-        return Root(rows, Sums(G, H, len(rows)), self.pairs[::2], self.pairs[1::2])
+        return Root(rows, Sums(G, H, len(rows)), pairs[::2], pairs[1::2])
 
-    def new_histogram(self) -> LaneHistogram:
-        lanes = aligned(4 * self.layout.n_slots)
-        histogram = LaneHistogram(*lanes.reshape(-1, 4).T[:3, : self.data.n_slots + 1])
-        vars(histogram).update(lanes=lanes, threads=self.threads, may_fall_back=self.may_fall_back)
-        return histogram
+    def try_kernels(self) -> None:
+        """Split a node that has no rows."""
+        empty = Node(np.empty(0, np.uint32), Sums(0.0, 0.0, 0))
+        histogram = self.histograms.build(empty)
+        histogram -= histogram
+        self.separate(empty.rows, 0, self.data.bins[0].goes_left(0, False))
 
-    @or_numpy
     def histogram(self, node: Node, gradients: Array, hessians: Array) -> Sums:
-        if self.in_use == len(self.pool):
-            self.pool.append(self.new_histogram())
-        out = self.pool[self.in_use]
-        self.in_use += 1
-        n_slots = self.layout.n_slots
-        cells = len(node.rows) * self.cells_per_row
-        parts = TEAM.parts(cells + n_slots, self.threads)
-        by_rows = parts > 1 and cells > thresholds.CELLS_PER_SLOT * n_slots * parts
-        histograms.accumulate(TEAM.board, parts, (out.lanes, by_rows, self.pairs, node.rows, *self.fixed))
-        if by_rows:
-            histograms.combine(TEAM.board, parts, (out.lanes, self.spare[: 4 * n_slots * (parts - 1)], 1.0))
-        implied = self.data.implied
-        if len(implied) or self.layout.joints:
-            G, H, count = node.sums
-            parts = parts if len(implied) > thresholds.IMPLIED_BINS else 1
-            histograms.complete(TEAM.board, parts, (out.lanes, G, H, float(count), self.layout.folds, implied))
-        return out
+        return self.histograms.build(node)
 
     def best_split(self, node: Node, rules: Rules) -> Split | None:
         if rules is not self.rules:
-            self.twin = compiled_search(self.data, self.search, rules, self.threads)
+            self.twin = self.tried_twin(node, rules)
             self.rules = rules
-        return self.twin_split(node, rules) if self.twin else super().best_split(node, rules)
+        return self.twin(node) if self.twin else super().best_split(node, rules)
 
-    @or_numpy(name="best_split")
-    def twin_split(self, node: Node, rules: Rules) -> Split | None:
-        return self.twin(node)  # type: ignore[misc]
+    def tried_twin(self, node: Node, rules: Rules) -> Callable[[Node], Split | None] | None:
+        twin = compiled_search(self.data, self.search, rules, self.threads)
+        try:
+            if twin:
+                twin(node)
+        except Exception as error:
+            if not (self.may_fall_back and note_failure(error)):
+                raise
+            return None
+        return twin
 
-    @or_numpy
     def separate(self, rows: Array, feature: int, goes_left: Array) -> tuple[Array, Array]:
         table, column = self.data.lookup(feature, goes_left)
         parts = TEAM.parts(len(rows), self.threads)
-        n_left = routing.partition(TEAM.board, parts, (rows, table, column, self.spare_rows, self.lefts))
+        n_left = routing.partition(TEAM.board, parts, rows, table, column, self.spare_rows, self.lefts)
         return rows[:n_left], rows[n_left:]
 
-    @or_numpy
-    def add(self, scores: Array, rows: Array, value: float) -> None:
-        routing.add(scores, rows, value)
+    def add(self, scores: Array, leaves: list[Array], values: Array) -> None:
+        routing.add(scores, np.concatenate(leaves), np.array([len(rows) for rows in leaves]), values)
 
+    @or_numpy(PackedEngine)
     def add_tree(self, scores: Array, tree: Tree, shrinkage: float, grower: Grower | None = None) -> None:
         n_splits = len(tree.feature)
         in_order = 0 < n_splits < 256  # the kernel numbers leaves with a byte
@@ -187,7 +134,6 @@ class FastEngine(PackedEngine):
         else:
             super().add_tree(scores, tree, shrinkage, grower)
 
-    @or_numpy(name="add_tree")
     def add_in_order(self, scores: Array, tree: Tree, shrinkage: float) -> None:
         if tree not in self.routes:
             self.routes[tree] = self.route(tree)

@@ -15,6 +15,7 @@ from gbdt.tree import Tree
 
 class TunedForest(Forest):
     costs = thresholds.NUMPY_COSTS
+    from_seam = False
 
     def __init__(self, trees: Sequence[Tree], num_class: int) -> None:
         super().__init__(trees, num_class)

@@ -1,4 +1,4 @@
-"""Packed data as the histogram kernel reads it: row by row, and with joint codes.
+"""Packed data as histograms are built from it: row by row, and with joint codes.
 
 Features with few bins share one column there. A month (12 bins) and a weekday (7) make one code of 84 values.
 One addition a row then serves both, and each feature's own bins are sums of the joint ones.
@@ -39,6 +39,10 @@ def find_joints(sizes: Mapping[int, int]) -> list[list[int]]:
     return joints
 
 
+def joints_of(data: PackedData) -> list[list[int]]:
+    return find_joints({f: data.widths[f] for f in (data.defaults < 0).nonzero()[0].tolist()})
+
+
 class Layout:
     """`by_row` is (rows, columns). `spans` has the first slot and the end of each column, and then of the listed cells.
 
@@ -46,16 +50,15 @@ class Layout:
     that it is part of.
     """
 
-    def __init__(self, data: PackedData) -> None:
-        dense = {f: data.widths[f] for f in (data.defaults < 0).nonzero()[0].tolist()}
-        self.joints = find_joints(dense) if data.n_rows >= thresholds.JOINT_ROWS else []
+    def __init__(self, data: PackedData, joints: list[list[int]]) -> None:
+        self.joints = joints
         joined = {f for joint in self.joints for f in joint}
         single = [c for c, members in enumerate(data.members) if members[0] not in joined]
         spans = data.spans[single].tolist()
         folds = [np.empty((0, 2), np.intp)]
         self.n_slots = data.n_slots + 1
         for joint in self.joints:
-            own_codes = np.indices([dense[f] for f in joint]).reshape(len(joint), -1)  # (features, joint codes)
+            own_codes = np.indices([data.widths[f] for f in joint]).reshape(len(joint), -1)  # (features, joint codes)
             slots = self.n_slots + np.arange(own_codes.shape[1])
             folds += [np.column_stack([slots, data.starts[f] + codes]) for f, codes in zip(joint, own_codes)]
             spans.append([self.n_slots, self.n_slots + len(slots)])
@@ -69,7 +72,7 @@ class Layout:
             for c, joint in enumerate(self.joints, len(single)):
                 code = np.zeros(columns.shape[1], np.intp)
                 for f in joint:
-                    code = code * dense[f] + columns[data.column_of[f]]
+                    code = code * data.widths[f] + columns[data.column_of[f]]
                 self.by_row[rows, c] = code
 
 
@@ -77,7 +80,7 @@ _layouts: WeakKeyDictionary[PackedData, Layout] = WeakKeyDictionary()
 
 
 def layout_of(data: PackedData) -> Layout:
-    """Kept for as long as the data is, since a Dataset may be trained on again."""
+    """For the Numba engine. It is kept for as long as the data is, since a Dataset may be trained on again."""
     if data not in _layouts:
-        _layouts[data] = Layout(data)
+        _layouts[data] = Layout(data, joints_of(data) if data.n_rows >= thresholds.JOINT_ROWS else [])
     return _layouts[data]

@@ -10,8 +10,9 @@ import numpy as np
 
 from gbdt.arrays import Array, blocks
 from gbdt.data.packed import PackedData
-from gbdt.engine import Block, Engine, Search
+from gbdt.engine import Block, Engine, Search, of_rows
 from gbdt.fast import thresholds
+from gbdt.fast.layout import Layout, joints_of
 from gbdt.grower import Node
 from gbdt.histogram import Sums, build_histogram
 
@@ -45,6 +46,15 @@ def rectangles(members: Array, starts: Array, widths: Array, empty_slot: int, sp
     return result
 
 
+class Columns(NamedTuple):
+    """The codes and the slots of each class of columns, and which features' slots each joint slot is part of."""
+
+    classes: list[tuple[Array, Array]]
+    n_slots: int
+    joint_slots: Array
+    own_slots: Array
+
+
 class PackedEngine(Engine):
     data: PackedData
     from_seam = False
@@ -60,23 +70,30 @@ class PackedEngine(Engine):
         return rectangles(usable, data.starts[usable], data.sizes[usable], data.n_slots, spare=1)
 
     @cached_property
-    def of_columns(self) -> list[tuple[Array, Array]]:
-        """The codes and the slots of each class of columns."""
-        starts, ends = self.data.spans.T
+    def of_columns(self) -> Columns:
+        joints = joints_of(self.data)
+        saved = sum(map(len, joints)) - len(joints)
+        layout = Layout(self.data, joints if saved >= thresholds.JOINT_COLUMNS else [])
+        starts, ends = layout.spans[:-1].T
         found = rectangles(np.arange(len(starts)), starts, ends - starts, self.data.n_slots, spare=0)
-        return [(self.data.columns[each.members], each.slots) for each in found]
+        classes = [(layout.by_row.T[each.members], each.slots) for each in found]
+        return Columns(classes, layout.n_slots, *layout.folds.T.copy())
 
     def histogram(self, node: Node, gradients: Array, hessians: Array) -> Sums:
+        classes, n_slots, joint_slots, own_slots = self.of_columns
         size = self.data.n_slots + 1
-        histogram = Sums(np.zeros(size), np.zeros(size), np.zeros(size, np.int64))
-        g = gradients.take(node.rows)
-        h = hessians.take(node.rows)
-        for columns, slots in self.of_columns:
-            built = build_histogram(columns.take(node.rows, axis=1).T, g, h, slots.shape[1])
+        histogram = Sums(np.zeros(n_slots), np.zeros(n_slots), np.zeros(n_slots))
+        g = of_rows(gradients, node.rows)
+        h = of_rows(hessians, node.rows)
+        for columns, slots in classes:
+            built = build_histogram(of_rows(columns, node.rows).T, g, h, slots.shape[1])
             for flat, rectangle in zip(histogram, built):
                 flat[slots] = rectangle
+        if len(joint_slots):
+            folded = Sums(*(np.bincount(own_slots, flat.take(joint_slots), size) for flat in histogram))
+            histogram = histogram.at(slice(size)) + folded
         if self.data.listed:
-            histogram = self.with_listed_cells(histogram, node.rows, g, h)
+            histogram = self.with_listed_cells(histogram, node.rows, gradients, hessians)
         if len(self.data.implied):
             starts, ends, defaults = self.data.implied.T
             for flat, total in zip(histogram, node.sums):
@@ -84,7 +101,7 @@ class PackedEngine(Engine):
                 flat[defaults] = total - np.add.reduceat(flat[: ends[-1]], starts)
         return histogram
 
-    def with_listed_cells(self, histogram: Sums, rows: Array, g: Array, h: Array) -> Sums:
+    def with_listed_cells(self, histogram: Sums, rows: Array, gradients: Array, hessians: Array) -> Sums:
         """All listed cells are one long feature, whose codes are slots."""
         bounds, all_slots = self.data.listed_by_row
         size = len(histogram.G)
@@ -92,8 +109,10 @@ class PackedEngine(Engine):
             first = bounds.take(rows[part])
             lengths = bounds[1:].take(rows[part]) - first
             ends = lengths.cumsum()
-            slots = all_slots.take(np.arange(ends[-1]) + (first - ends + lengths).repeat(lengths)).astype(np.intp)
-            histogram += build_histogram(slots[:, None], g[part].repeat(lengths), h[part].repeat(lengths), size).at(0)
+            slots = all_slots.take(np.arange(ends[-1]) + (first - ends + lengths).repeat(lengths))
+            g = gradients.take(rows[part]).repeat(lengths)
+            h = hessians.take(rows[part]).repeat(lengths)
+            histogram += build_histogram(slots[:, None], g, h, size).at(0)
         return histogram
 
     def blocks(self, histogram: Sums) -> list[Block]:

@@ -49,21 +49,22 @@ class Prediction(NamedTuple):
 
 def faster(part: Any, job: Training | Prediction) -> Any:
     """It takes its own results too, and returns them as they are if they still suit the job."""
+    is_ours = getattr(part, "from_seam", False)
     if isinstance(job, Prediction):
-        return _forest(part, job) if type(part) is Forest or vars(part).get("from_seam") else part
+        return _forest(part, job) if is_ours or type(part) is Forest else part
     is_stock = type(part) is Engine and part.build_histogram is build_histogram
-    return _engine(part, job) if is_stock or vars(part).get("from_seam") else part
+    return _engine(part, job) if is_ours or is_stock else part
 
 
 def _engine(engine: Engine, job: Training) -> Engine:
+    if job.rounds_done and getattr(engine, "threads", 0):  # a run that has reached Numba stays there
+        return engine
     data = engine.data
     threads = job.threads(data.n_rows, data.n_cells if isinstance(data, PackedData) else data.codes.size)
     module = threads and load("gbdt.fast.engine", job.params.engine)
-    if type(engine) is not Engine and getattr(engine, "threads", 0) == (threads if module else 0):
-        return engine
     if module:
         result = module.FastEngine(_as_packed(data), engine.search, threads, may_fall_back=job.params.engine == "auto")
-    elif isinstance(data, PackedData) or len(width_classes(data.missing_bins + 1)) > 1:
+    elif type(engine) is Engine and (isinstance(data, PackedData) or len(width_classes(data.missing_bins + 1)) > 1):
         result = PackedEngine(_as_packed(data), engine.search)
     else:
         return engine
@@ -88,7 +89,8 @@ def _forest(forest: Forest, job: Prediction) -> Forest:
         kind = module.CompiledForest if module else kind
     if type(forest) is not kind:
         forest = kind(forest.trees, forest.num_class)
-    vars(forest).update(from_seam=True, may_fall_back=job.engine == "auto")
+        forest.from_seam = True
+    forest.may_fall_back = job.engine == "auto"
     return forest
 
 

@@ -28,7 +28,7 @@ def compiled_search(data: PackedData, search: Search, rules: Rules, threads: int
         return Thresholds(data, data.sizes > 1, rules, threads).best_split
     thresholds = Thresholds(data, search.is_numeric & (data.sizes > 1), rules, threads)
     categories = Categories(data, search, rules)
-    return lambda node: best_of([thresholds.best_split(node), categories.best_split(node)])
+    return lambda node: categories.better_split(node, thresholds.best_split(node))
 
 
 def kernel_values(params: Params) -> Array:
@@ -47,7 +47,7 @@ class Twin:
         G, H, count = node.sums
         limits = limits_of(node) if self.is_constrained else None
         offered = self.everything if node.features is None else node.features
-        return node.histogram.lanes, (G, H, float(count)), limits, offered
+        return node.histogram.lanes, G, H, float(count), limits, offered
 
 
 @lru_cache(1024)
@@ -91,8 +91,8 @@ class Thresholds(Twin):
     def best_split(self, node: Node) -> Split | None:
         rules = self.rules
         parts = TEAM.parts(len(self.bin), self.threads)
-        arguments = *self.about(node), float(rules.parent_score(node)), *self.fixed
-        best_gain, position, G, H, count = scans.scan(TEAM.board, parts, arguments)
+        parent = rules.parent_score(node) if self.is_constrained else 0.0  # or else the kernel works it out
+        best_gain, position, G, H, count = scans.scan(TEAM.board, parts, parent, *self.about(node), *self.fixed)
         if not best_gain > rules.params.min_gain_to_split:
             return None
         feature = self.feature.item(position)
@@ -122,11 +122,13 @@ class Categories(Twin):
             np.empty(room, np.bool_),
         )
 
-    def best_split(self, node: Node) -> Split | None:
+    def better_split(self, node: Node, rival: Split | None) -> Split | None:
+        """The best categorical split, or its rival."""
         score, feature, n_bins, G, H, count = scans.scan_categories(*self.about(node), *self.fixed)
         best_gain = score - self.rules.parent_score(node, by_category=True)
-        if not best_gain > self.rules.params.min_gain_to_split:
-            return None
+        if not best_gain > self.rules.params.min_gain_to_split or (rival and rival.gain > best_gain):
+            return rival
         left = Sums(G, H, count)
         params = self.params[1] if self.is_sorted[feature] else self.params[0]
-        return Split(feature, self.lists[0, :n_bins].copy(), False, best_gain, left, node.sums - left, params)
+        split = Split(feature, self.lists[0, :n_bins].copy(), False, best_gain, left, node.sums - left, params)
+        return best_of([rival, split]) if rival and rival.gain == best_gain else split

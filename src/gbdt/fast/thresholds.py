@@ -24,7 +24,8 @@ SPARSE_COLUMNS = 8  # if there are this many such columns, since fewer do not re
 SPARSE_ROWS = 2000  # and this many rows
 MIN_FILL = 0.15  # a bundle that is set in fewer rows than this is cheaper as lists than as a full column
 RECTANGLE_BINS = 3000  # one more rectangle costs as much to scan as this many bins of padding
-JOINT_ROWS = 20_000  # below this, summing the bins of joint codes costs about what they save
+JOINT_ROWS = 20_000  # below this, summing the bins of joint codes costs Numba about what they save
+JOINT_COLUMNS = 4  # on NumPy, they must save this many columns
 
 # Threads.
 PART_NANOSECONDS = 2000  # the least work that is worth handing to a thread

@@ -111,7 +111,8 @@ class OwnBinEdges(Part):
 
 class OwnHistogram(Part):
     def __call__(self, codes: Array, gradients: Array, hessians: Array, n_bins: int) -> Sums:
-        result = self.call(codes.astype(np.intp), gradients, hessians, n_bins)  # arithmetic on bytes would overflow
+        codes = codes.astype(np.intp)  # arithmetic on bytes would overflow
+        result = self.call(codes, gradients.copy(), hessians.copy(), n_bins)
         shape = codes.shape[1], n_bins
         results = zip(self.several(result, Sums._fields), Sums._fields)
         G, H, count = (self.numbers(values, what, shape) for values, what in results)

@@ -95,20 +95,22 @@ class Session:
         """Train one round. Return True if none of its trees could split."""
         self._reconsider_engines()
         done = self._ensemble.boost()
-        unsplit = np.array([not len(tree.feature) for tree in done.trees])
+        unsplit = [not len(tree.feature) for tree in done.trees]
         is_first = self._ensemble.round_index == 1
-        if is_first and unsplit.any():
-            self._restart_at(assembly.start_score(self.train, self._ensemble.objective, 0, unsplit))
+        if is_first and any(unsplit):
+            self._restart_at(assembly.start_score(self.train, self._ensemble.objective, 0, np.array(unsplit)))
         self._score_watched(done)
-        if is_first or not unsplit.all():
+        if is_first or not all(unsplit):
             self._publish(done)
-        return bool(unsplit.all())
+        return all(unsplit)
 
     def _reconsider_engines(self) -> None:
-        """`auto` moves to Numba if a run turns out long, and back if Numba fails. The model cannot tell."""
-        self._ensemble.engine = seam.faster(self._ensemble.engine, seam.Training(self.params, rounds_done=1))
-        for watched in self._watched:
-            watched.engine = seam.faster(watched.engine, seam.Training(self.params))
+        """`auto` moves to Numba if a run turns out long. The model cannot tell."""
+        engine = seam.faster(self._ensemble.engine, seam.Training(self.params, rounds_done=1))
+        if engine is not self._ensemble.engine:
+            self._ensemble.engine = engine
+            for watched in self._watched:
+                watched.engine = seam.faster(watched.engine, seam.Training(self.params))
 
     def _restart_at(self, start: Array) -> None:
         move = (start - self._ensemble.start)[:, None]

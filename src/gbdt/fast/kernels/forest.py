@@ -69,8 +69,11 @@ def _walk(
 
 
 @kernel
-def walk(board: Array, parts: int, arguments: Any) -> None:
-    _walk(board, parts, arguments)
+def walk(
+    board: Array, parts: int, table: Array, scores: Array, leaves: Array, work: Array,
+    nodes: Array, bits: Array, values: Array, roots: Array, first_leaf: Array,
+) -> None:  # fmt: skip
+    _walk(board, parts, (table, scores, leaves, work, nodes, bits, values, roots, first_leaf))
 
 
 @in_parts

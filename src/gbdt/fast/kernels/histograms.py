@@ -160,14 +160,17 @@ def _combine(part: int, parts: int, out: Array, others: Array, sign: float) -> N
 
 
 @kernel
-def accumulate(board: Array, parts: int, arguments: Any) -> None:
-    _accumulate(board, parts, arguments)
+def accumulate(
+    board: Array, parts: int, out: Array, by_rows: bool, pairs: Array, rows: Array,
+    spare: Array, addresses: Array, codes: Array, spans: Array, bounds: Array, listed: Array,
+) -> None:  # fmt: skip
+    _accumulate(board, parts, (out, by_rows, pairs, rows, spare, addresses, codes, spans, bounds, listed))
 
 
 @kernel
-def combine(board: Array, parts: int, arguments: Any) -> None:
+def combine(board: Array, parts: int, out: Array, others: Array, sign: float) -> None:
     """out += sign × each of the histograms in `others`."""
-    _combine(board, parts, arguments)
+    _combine(board, parts, (out, others, sign))
 
 
 @in_parts

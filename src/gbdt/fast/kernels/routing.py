@@ -76,19 +76,28 @@ def _gather(part: int, parts: int, rows: Array, goes_left: Array, column: Array,
 
 
 @kernel
-def partition(board: Array, parts: int, arguments: Any) -> int:
+def partition(
+    board: Array, parts: int, rows: Array, goes_left: Array, column: Array, spare: Array, lefts: Array
+) -> int:
+    arguments = rows, goes_left, column, spare, lefts
     _separate(board, parts, arguments)
     _gather(board, parts, arguments)
     n_left = 0
     for part in range(parts):
-        n_left += arguments[-1][8 * part]
+        n_left += lefts[8 * part]
     return n_left
 
 
 @kernel
-def add(scores: Array, rows: Array, value: float) -> None:
-    for i in range(len(rows)):
-        scores[rows[i]] += value
+def add(scores: Array, rows: Array, sizes: Array, values: Array) -> None:
+    """`rows` has the rows of each leaf in turn."""
+    start = 0
+    for leaf in range(len(sizes)):
+        own = rows[start : start + sizes[leaf]]
+        value = values[leaf]
+        for i in range(len(own)):
+            scores[own[i]] += value
+        start += sizes[leaf]
 
 
 @in_parts

@@ -4,7 +4,7 @@ from collections import namedtuple
 
 from numba.extending import register_jitable
 
-from gbdt import objectives, split, tree
+from gbdt import arrays, objectives, split, tree
 from gbdt.fast.runtime.compiler import OPTIONS
 from gbdt.fine_print import grid, routing
 from gbdt.prediction import nodes
@@ -18,6 +18,7 @@ KernelParams = namedtuple(
 )
 
 for rule in (
+    arrays.positive_part,
     objectives.squared_error_derivatives,
     objectives.log_odds_against,
     objectives.probability,

@@ -13,7 +13,7 @@ from gbdt.fast.runtime.compiler import helper, kernel
 from gbdt.fast.runtime.intrinsics import larger, start_sweep, sweep_bin
 from gbdt.fast.runtime.threads import in_parts
 from gbdt.histogram import Sums
-from gbdt.split import children_score, is_legal, is_legal_split
+from gbdt.split import children_score, is_legal, is_legal_split, leaf_score
 from gbdt.techniques.categorical import Runs, is_common, run_from_both_ends, run_length, sort_key
 from gbdt.techniques.constraints import constrained_score
 
@@ -35,7 +35,8 @@ def _score(side: Sums, node: Any, params: Any, limits: Any, direction: float) ->
     else:
         score, in_order = constrained_score(side, rest, direction, limits, params)
         legal &= in_order
-    return score if legal else -np.inf
+    limit = np.inf if legal else -np.inf
+    return score if score < limit else limit  # choosing by `legal` makes a branch, and the loop is then not vectorised
 
 
 @helper
@@ -98,9 +99,14 @@ def _scan(
 
 
 @kernel
-def scan(board: Array, parts: int, arguments: Any) -> Any:
-    _scan(board, parts, arguments)
-    best = arguments[-1]
+def scan(
+    board: Array, parts: int, parent: float, histogram: Array, G: float, H: float, count: float, limits: Any,
+    offered: Array, param_values: Array, slots: Array, sweeps: Array, directions: Array, best: Array,
+) -> Any:  # fmt: skip
+    node = G, H, count
+    if limits is None:
+        parent = leaf_score(G, H, _params(param_values))
+    _scan(board, parts, (histogram, node, limits, offered, parent, param_values, slots, sweeps, directions, best))
     top = 0
     for part in range(1, parts):
         if best[part, 4] > best[top, 4]:
@@ -138,10 +144,11 @@ def _runs(histogram: Any, total: Any, params: Any, keys: Array, lists: Array, ou
 
 @kernel
 def scan_categories(
-    lanes: Array, node: Any, limits: Any, offered: Array, param_values: Array, features: Array,
+    lanes: Array, G: float, H: float, count: float, limits: Any, offered: Array, param_values: Array, features: Array,
     work: Array, lists: Array, legal: Array,
 ) -> Any:  # fmt: skip
     """A row of `features` is: feature, first slot, categories, is it sorted. The best left side ends up in lists[0]."""
+    node = G, H, count
     runs = Runs(lists[4], work[0], work[1], work[2], legal)
     top = -np.inf
     best = Sums(0.0, 0.0, 0.0)
@@ -154,7 +161,7 @@ def scan_categories(
         histogram = Sums(own[::4], own[1::4], own[2::4])
         is_sorted = features[f, 3]
         params = _params(param_values[is_sorted])
-        n = _runs(histogram, Sums(node[0], node[1], node[2]), params, work[3], lists, runs) if is_sorted else 0
+        n = _runs(histogram, Sums(G, H, count), params, work[3], lists, runs) if is_sorted else 0
         for i in range(n if is_sorted else features[f, 2]):
             if not is_sorted:
                 left = Sums(histogram.G[i], histogram.H[i], histogram.count[i])

@@ -12,7 +12,8 @@ import os
 import sys
 import traceback
 import zlib
-from functools import cache, partial, wraps
+from collections.abc import Callable
+from functools import cache, wraps
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -80,25 +81,26 @@ def load(name: str, engine: str) -> Any:
 _imported = cache(import_module)
 
 
-def or_numpy(twin: Any = None, name: str = "") -> Any:
-    """For a method that calls a kernel. If Numba fails, the parent class's method of that name does the job.
+def or_numpy(plain: type, name: str = "") -> Callable[[Any], Any]:
+    """For a method that calls kernels. If Numba fails, its object becomes a `plain` one, whose method does the job.
 
     A kernel fails when it is compiled or loaded, before it has changed anything.
     """
-    if twin is None:
-        return partial(or_numpy, name=name)
 
-    @wraps(twin)
-    def attempt(self: Any, *arguments: Any) -> Any:
-        if not (_failures and self.may_fall_back):
+    def guarded(twin: Any) -> Any:
+        @wraps(twin)
+        def attempt(self: Any, *arguments: Any) -> Any:
             try:
                 return twin(self, *arguments)
             except Exception as error:
                 if not (self.may_fall_back and note_failure(error)):
                     raise
-        return getattr(type(self).__base__, name or twin.__name__)(self, *arguments)
+            self.__class__ = plain
+            return getattr(self, name or twin.__name__)(*arguments)
 
-    return attempt
+        return attempt
+
+    return guarded
 
 
 @cache
