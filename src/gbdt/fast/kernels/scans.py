@@ -17,6 +17,7 @@ from gbdt.split import children_score, is_legal, is_legal_split, leaf_score
 from gbdt.techniques.categorical import Runs, is_common, run_from_both_ends, run_length, sort_key
 from gbdt.techniques.constraints import constrained_score
 
+STRIDE = 32  # slots between two looks at whether a sweep may stop
 BATCH = 200  # candidates scored at a time
 
 
@@ -85,12 +86,17 @@ def _scan(
     for s in range(len(sweeps)):
         is_mine = low <= sweeps[s, 0] < high and offered[sweeps[s, 2]]
         if is_mine and is_legal(Sums(0.0, np.inf, node[2] - histogram[4 * sweeps[s, 3] + 2]), params):
+            first = n
             running = start_sweep(sweeps[s, 0] - 1)
             order = slots[sweeps[s, 0] : sweeps[s, 1]]
-            for i in range(len(order)):
-                running = sweep_bin(running, histogram, order[i], totals, n)
-                # An empty bin repeats the last candidate, so the next overwrites it. A branch would be slower.
-                n += int(histogram[np.uint64(order[i]) * np.uint64(4) + np.uint64(2)] > 0)
+            for start in range(0, len(order), STRIDE):
+                some = order[start : start + STRIDE]
+                for i in range(len(some)):
+                    running = sweep_bin(running, histogram, some[i], totals, n)
+                    # An empty bin repeats the last candidate, so the next overwrites it. A branch would be slower.
+                    n += int(histogram[np.uint64(some[i]) * np.uint64(4) + np.uint64(2)] > 0)
+                if n > first and not is_legal(Sums(0.0, np.inf, node[2] - totals[4 * n - 2]), params):
+                    break  # the rows that are left are too few for a leaf
         if n >= BATCH or s == len(sweeps) - 1:
             top = _gains(totals, gains[:n], node, parent, params, limits, directions)
             if top > best[4]:
