@@ -73,7 +73,7 @@ def eager(monkeypatch):
         ("kernels.histograms.round_pairs", 0), ("kernels.histograms.round_pairs", 4), ("lanes.accumulate", 0),
         ("lanes.combine", 0), ("kernels.scans.scan", 0), ("kernels.routing.partition", 0), ("kernels.routing.add", 0),
         ("kernels.routing.add", 4), ("kernels.routing.route", 0), ("kernels.routing.route", 8),
-        ("kernels.routing.route", 10),
+        ("kernels.routing.route", 10), ("lanes.remove", 0),
     ],
 )  # fmt: skip
 def test_a_failure_in_mid_round_leaves_no_trace(technique, kernel, calls, eager, monkeypatch):

@@ -91,12 +91,16 @@ class FastEngine(PackedEngine):
         empty = Node(np.empty(0, np.uint32), Sums(0.0, 0.0, 0))
         histogram = self.histograms.build(empty)
         histogram -= histogram
+        self.histograms.fill(histogram, empty)
+        histogram -= histogram  # now by bins, not by rows
         self.separate(empty.rows, 0, self.data.bins[0].goes_left(0, False))
 
     def histogram(self, node: Node, gradients: Array, hessians: Array) -> Sums:
         return self.histograms.build(node)
 
     def best_split(self, node: Node, rules: Rules) -> Split | None:
+        if node.histogram.unbuilt:
+            self.histograms.fill(node.histogram, node)
         if rules is not self.rules:
             self.twin = self.tried_twin(node, rules)
             self.rules = rules

@@ -7,7 +7,7 @@ import numpy as np
 from gbdt.arrays import Array
 from gbdt.data.packed import PackedData
 from gbdt.fast import thresholds
-from gbdt.fast.kernels.histograms import accumulate, combine, complete
+from gbdt.fast.kernels.histograms import accumulate, combine, complete, remove
 from gbdt.fast.layout import layout_of
 from gbdt.fast.runtime.threads import TEAM
 from gbdt.grower import Node
@@ -27,13 +27,17 @@ class LaneHistogram:
         self.G, self.H, self.count, _ = self.lanes.reshape(-1, 4).T
         self.n_slots = n_slots
         self.threads = threads
+        self.unbuilt: tuple[Array, ...] = ()  # if it has not been added up yet: what `remove` needs in its place
 
     def __iter__(self) -> Any:
         return iter((self.G, self.H, self.count))
 
     def __sub__(self, other: LaneHistogram) -> LaneHistogram:
         """In place: the parent is never needed again."""
-        combine(TEAM.board, TEAM.parts(self.n_slots, self.threads), self.lanes, other.lanes, -1.0)
+        if other.unbuilt:
+            remove(self.lanes, *other.unbuilt)
+        else:
+            combine(TEAM.board, TEAM.parts(self.n_slots, self.threads), self.lanes, other.lanes, -1.0)
         return self
 
 
@@ -53,15 +57,27 @@ class Histograms:
         self.folds = layout.folds
         self.implied = data.implied
         self.has_derived_bins = len(self.folds) + len(self.implied) > 0
+        self.by_row = layout.by_row
+        self.spans = layout.spans
+        self.few_rows = 0 if self.has_derived_bins else self.n_slots / self.cells_per_row / thresholds.SLOTS_PER_CELL
         self.pool: list[LaneHistogram] = []
         self.in_use = 0
 
     def build(self, node: Node) -> LaneHistogram:
-        n_slots = self.n_slots
+        """A few rows are quicker to subtract one by one, and may never be searched. So they wait for `fill`."""
         if self.in_use == len(self.pool):
-            self.pool.append(LaneHistogram(n_slots, self.threads))
+            self.pool.append(LaneHistogram(self.n_slots, self.threads))
         out = self.pool[self.in_use]
         self.in_use += 1
+        if len(node.rows) < self.few_rows:
+            out.unbuilt = self.pairs, node.rows, self.by_row, self.spans
+        else:
+            self.fill(out, node)
+        return out
+
+    def fill(self, out: LaneHistogram, node: Node) -> None:
+        out.unbuilt = ()
+        n_slots = self.n_slots
         cells = len(node.rows) * self.cells_per_row
         parts = TEAM.parts(cells + n_slots, self.threads)
         by_rows = parts > 1 and cells > thresholds.CELLS_PER_SLOT * n_slots * parts
@@ -72,4 +88,3 @@ class Histograms:
             G, H, count = node.sums
             parts = parts if len(self.implied) > thresholds.IMPLIED_BINS else 1
             complete(TEAM.board, parts, (out.lanes, G, H, float(count), self.folds, self.implied))
-        return out

@@ -26,6 +26,7 @@ MIN_FILL = 0.15  # a bundle that is set in fewer rows than this is cheaper as li
 RECTANGLE_BINS = 3000  # one more rectangle costs as much to scan as this many bins of padding
 JOINT_ROWS = 20_000  # below this, summing the bins of joint codes costs Numba about what they save
 JOINT_COLUMNS = 4  # on NumPy, they must save this many columns
+SLOTS_PER_CELL = 5  # subtracting one cell of a row takes Numba as long as subtracting this many bins
 
 # Threads.
 PART_NANOSECONDS = 2000  # the least work that is worth handing to a thread

@@ -173,6 +173,17 @@ def combine(board: Array, parts: int, out: Array, others: Array, sign: float) ->
     _combine(board, parts, (out, others, sign))
 
 
+@kernel
+def remove(out: Array, pairs: Array, rows: Array, codes: Array, spans: Array) -> None:
+    """out -= the histogram of these rows, which have no listed cells."""
+    for row in rows:
+        for c in range(codes.shape[1]):
+            at = np.uint64(4 * (spans[c, 0] + codes[row, c]))
+            out[at] -= pairs[2 * row]
+            out[at + np.uint64(1)] -= pairs[2 * row + 1]
+            out[at + np.uint64(2)] -= 1.0
+
+
 @in_parts
 def _complete(
     part: int, parts: int, out: Array, G: float, H: float, count: float, folds: Array, implied: Array
