@@ -95,12 +95,13 @@ class FastEngine(PackedEngine):
         histogram -= histogram  # now by bins, not by rows
         self.separate(empty.rows, 0, self.data.bins[0].goes_left(0, False))
 
-    def histogram(self, node: Node, gradients: Array, hessians: Array) -> Sums:
+    def histogram(self, node: Node, gradients: Array, hessians: Array) -> Any:
         return self.histograms.build(node)
 
     def best_split(self, node: Node, rules: Rules) -> Split | None:
-        if node.histogram.unbuilt:
-            self.histograms.fill(node.histogram, node)
+        histogram: Any = node.histogram
+        if histogram.unbuilt:
+            self.histograms.fill(histogram, node)
         if rules is not self.rules:
             self.twin = self.tried_twin(node, rules)
             self.rules = rules
