@@ -14,8 +14,19 @@
 [1.5 1.5 2.5 2.5]
 [1.25 1.25 2.75 2.75]
 
-Read `Ensemble.boost` first. It never asks which options are on: sampling, DART and the other techniques
-replace one of the objects that it calls, and `gbdt.train` chooses those. The ones here do the plain thing.
+In place of `params` it takes `Rules`, with a gain, a leaf value or a priority of your own:
+
+>>> timid = Rules(params, leaf_value=lambda G, H, params: -G / (2 * H))
+>>> ensemble = Ensemble(Engine(bin_data(X, params)), y, SquaredError(), timid)
+>>> ensemble.boost().trees[0].leaf_value
+array([-0.5,  0.5])
+
+Read `Ensemble.boost` first. It never asks which options are on: a *technique*, such as sampling rows,
+replaces one of the objects that it calls, and `gbdt.train` chooses those. The ones here do the plain thing.
+It calls two more methods of the engine:
+
+    engine.gradients    `objective.gradients`, laid out like the scores
+    engine.add_tree     scores += shrinkage × the value of each row's leaf
 
 Scores are kept as (classes, rows), so that each tree has a row of its own to add to. Regression and
 binary classification have one class in this sense. Objectives and users see them `by_row`.
@@ -29,8 +40,8 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.engine import Engine, Sample
-from gbdt.fine_print.alone import refuse_techniques, with_params
-from gbdt.grower import Features, Grower, Node, Rules, all_features
+from gbdt.fine_print.alone import agreed
+from gbdt.grower import Features, Grower, Node, Rules, all_features, as_rules
 from gbdt.objectives import Objective
 from gbdt.params import DEFAULTS, Params
 from gbdt.tree import Tree
@@ -108,7 +119,7 @@ class Round(NamedTuple):
 class Ensemble(AdditiveModel):
     """A model in training, with the `scores` that it gives the training rows.
 
-    To go on from another model, give its scores as `offsets`, and its number of rounds as `first_round`.
+    `assembled` is for `gbdt.train`, which has matched each parameter with an object. Leave it out.
     """
 
     def __init__(
@@ -116,31 +127,26 @@ class Ensemble(AdditiveModel):
         engine: Engine,
         label: Array,
         objective: Objective,
-        params: Params = DEFAULTS,
+        rules: Rules | Params = DEFAULTS,
         *,
         weight: Array | None = None,
-        slots: Slots | None = None,
-        scheme: Scheme | None = None,
         start: Array | None = None,
-        offsets: Array | float = 0.0,
-        first_round: int = 0,
+        assembled: Slots | None = None,
     ) -> None:
-        if slots is None:
-            objective = with_params(objective, params)
-            params = objective.params
-            refuse_techniques(params)
-            slots = Slots(Rules(params), RowSampler(params))
+        rules = as_rules(rules)
+        if assembled is None:
+            objective, rules = agreed(objective, rules)  # on one set of parameters
         if start is None:
-            start = start_score(objective, label, weight, params.boost_from_average)
+            start = start_score(objective, label, weight, rules.params.boost_from_average)
         super().__init__(start, rounds=[], shrinkages=[], objective=objective)
         self.engine = engine
         self.label = label
         self.weight = weight
-        self.params = params
-        self.slots = slots
-        self.scheme = scheme or Scheme()
-        self.scores = start[:, None].repeat(len(label), axis=1) + offsets
-        self.round_index = first_round
+        self.params = rules.params
+        self.slots = assembled or Slots(rules, RowSampler(rules.params))
+        self.scheme = Scheme()
+        self.scores = start[:, None].repeat(len(label), axis=1)
+        self.round_index = 0
 
     def boost(self) -> Round:
         """One round: gradients from the scores, and for each class a tree that is fitted to them and added."""
@@ -149,11 +155,11 @@ class Ensemble(AdditiveModel):
         sample = self.slots.rows(self.round_index, gradients, hessians)
         growers = []
         trees = []
-        for k, scores in enumerate(self.scores):
+        for k, scores in enumerate(self.scores):  # k is the class, and these are its scores by row
             features = self.slots.features(self.round_index, k)
             grower = Grower(self.engine, gradients[k], hessians[k], self.slots.rules, sample, features).grow()
             tree = grower.tree(final_values(grower, self.objective, scores, self.label, self.weight))
-            self.engine.add_tree(scores, tree, shrinkage, grower)  # scores += shrinkage × tree
+            self.engine.add_tree(scores, tree, shrinkage, grower)
             growers.append(grower)
             trees.append(tree)
         rescaled = self.keep(trees, shrinkage)
@@ -169,7 +175,7 @@ class Ensemble(AdditiveModel):
 
 def start_score(objective: Objective, label: Array, weight: Array | None, from_average: bool | Array) -> Array:
     """For each class: the best constant, or 0."""
-    return np.where(from_average, objective.start_score(label, weight), 0.0)
+    return np.where(from_average, np.atleast_1d(objective.start_score(label, weight)), 0.0)
 
 
 def final_values(grower: Grower, objective: Objective, scores: Array, label: Array, weight: Array | None) -> Array:

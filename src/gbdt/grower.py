@@ -35,7 +35,7 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.engine import ALL_ROWS, Engine, Sample
-from gbdt.fine_print.alone import refuse_techniques
+from gbdt.fine_print.alone import refuse_alone
 from gbdt.fine_print.grid import rounding_noise
 from gbdt.fine_print.routing import is_by_category, other_questions
 from gbdt.histogram import Sums
@@ -51,7 +51,7 @@ class Node:
     rows: Array
     sums: Sums
     id: int = 0  # in order of creation: step k makes nodes 2k + 1 and 2k + 2
-    leaf: int = 0  # its place in the list of leaves
+    leaf_index: int = 0  # its place in the list of leaves
     depth: int = 0
     parent: Node | None = None
     value: float = 0.0
@@ -102,13 +102,16 @@ def smaller_first(step: Step) -> tuple[Node, Node]:
 
 @dataclass(eq=False)
 class Rules:
-    """The formulas that a tree grows by, applied to nodes. Constraints on leaf values subclass it."""
+    """The formulas that a tree grows by. Pass your own as arguments, as in `Rules(params, gain=my_gain)`.
+
+    The methods only apply them to nodes, and are there for constraints on leaf values to override.
+    """
 
     params: Params = DEFAULTS
     gain: Gain = gain
     leaf_value: Callable[[float, float, Params], float] = leaf_value
     priority: Callable[[Node], float] = priority
-    resolution: float = 0.0  # leaf values closer than this differ only by rounding
+    resolution: float = 0.0  # leaf values closer than this differ only by rounding, so no split should part them
 
     def root_value(self, root: Node) -> float:
         if not has_value(root.sums.H, self.params):
@@ -131,11 +134,16 @@ class Rules:
         return rounding_noise(self.parent_score(node, by_category), node.sums.H, self.resolution)
 
     def final_values(self, grower: Grower, last_word: LastWord) -> Array:
+        """`last_word` asks the objective for the values of some nodes."""
         return last_word(grower.leaves)
 
     def heap_key(self, leaf: Node) -> tuple[Any, ...]:
         """`heapq` pops the smallest key, hence the minus. The other two entries settle ties."""
-        return -self.priority(leaf), rank(leaf.split), leaf.leaf
+        return -self.priority(leaf), rank(leaf.split), leaf.leaf_index
+
+
+def as_rules(rules: Rules | Params) -> Rules:
+    return Rules(rules) if isinstance(rules, Params) else rules
 
 
 def find_split(engine: Engine, node: Node, rules: Rules) -> Split | None:
@@ -157,9 +165,9 @@ class Grower:
         sample: Sample = ALL_ROWS,
         features: Features = all_features,
     ) -> None:
-        if isinstance(rules, Params):
-            refuse_techniques(rules)
-            rules = Rules(rules)
+        rules = as_rules(rules)
+        if sample is ALL_ROWS:  # no booster has checked the parameters
+            refuse_alone(rules)
         self.engine = engine
         self.rules = rules
         self.sample = sample
@@ -203,11 +211,12 @@ class Grower:
         k = len(self.steps)
         split = parent.split
         left_rows, right_rows = self.engine.partition(parent.rows, split)
-        left = Node(left_rows, split.left, id=2 * k + 1, leaf=parent.leaf, depth=parent.depth + 1, parent=parent)
-        right = Node(right_rows, split.right, id=2 * k + 2, leaf=k + 1, depth=parent.depth + 1, parent=parent)
+        depth = parent.depth + 1
+        left = Node(left_rows, split.left, id=2 * k + 1, leaf_index=parent.leaf_index, depth=depth, parent=parent)
+        right = Node(right_rows, split.right, id=2 * k + 2, leaf_index=k + 1, depth=depth, parent=parent)
         step = Step(parent, left, right)
         self.rules.set_values(step)
-        self.leaves[left.leaf] = left
+        self.leaves[left.leaf_index] = left
         self.leaves.append(right)
         self.steps.append(step)
         return step
@@ -227,7 +236,7 @@ class Grower:
         splits = [node.split for node in nodes]
         bins = self.engine.data.bins
         number = {node.id: k for k, node in enumerate(nodes)}  # from a node's id to its number in the Tree
-        number |= {leaf.id: ~leaf.leaf for leaf in self.leaves}
+        number |= {leaf.id: ~leaf.leaf_index for leaf in self.leaves}
         return Tree(
             feature=np.array([split.feature for split in splits], np.intp),
             threshold=np.array([bins[split.feature].threshold(split.bin) for split in splits]),

@@ -1,10 +1,13 @@
 """Objectives: what the trees are asked to fix.
 
-The model keeps a raw score F for each row. An objective says where F starts, and how the loss
-would respond if F moved. Those two derivatives are all that a tree ever sees of the labels:
+The model keeps a raw score F for each row. Each round, a tree sorts the rows into groups, its *leaves*,
+and moves the scores in each leaf by about -Σ g / Σ h. An objective says where F starts, and gives
+g and h, which are all that a tree ever sees of the labels:
 
     g = d loss / dF         the gradient: which way is uphill, and how steeply
     h = d² loss / dF²       the Hessian: how fast that slope changes
+
+All seven files use the same four rows, with x = 1, 2, 3, 4 and these labels:
 
 >>> y = np.array([1.0, 1.0, 3.0, 3.0])
 >>> SquaredError().start_score(y)
@@ -12,7 +15,8 @@ array([2.])
 >>> SquaredError().gradients(np.full(4, 2.0), y)
 (array([ 1.,  1., -1., -1.]), array([1., 1., 1., 1.]))
 
-In this file scores are (rows,), or (rows, classes) if there are several classes.
+In this file scores are (rows,), or (rows, classes) if there are several classes. Here and in the later files,
+whatever comes from `gbdt.fine_print`, or is there for a technique, can wait for a second reading.
 """
 
 from collections.abc import Callable
@@ -28,7 +32,8 @@ TINY = 1e-15  # keeps a share away from 0 and 1, where its logarithm is infinite
 class Objective:
     """A loss. To add one, subclass this and write `derivatives(self, scores, label)`, which returns g and h.
 
-    The other methods have defaults that suit regression.
+    - Where h is near 0, the step -g/h is huge and training diverges. If yours can be, return h = 1.
+    - If the prediction is not F itself, but e^F for example, also write `transform` and `start_score`.
     """
 
     name = "custom"  # what params["objective"] calls it
@@ -39,11 +44,11 @@ class Objective:
         self.params = params
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
-        """The constant score with the lowest loss, one for each class."""
+        """The best constant score, as an array with one for each class. Under squared error, that is the mean."""
         return np.array([np.average(label, weights=weight)])
 
     def transform(self, scores: Array) -> Array:
-        """The link: from raw scores to predictions."""
+        """From raw scores to predictions. This is also called the *link*."""
         return scores
 
     def gradients(self, scores: Array, label: Array, weight: Array | None = None) -> tuple[Array, Array]:
@@ -56,7 +61,7 @@ class Objective:
     def leaf_values(
         self, values: Array, leaves: list[Array], scores: Array, label: Array, weight: Array | None
     ) -> Array:
-        """The last word on a grown tree. Leaf i has the rows `leaves[i]`, and the grower gave it `values[i]`."""
+        """The last word on a finished tree, whose leaf i has the rows `leaves[i]` and the step `values[i]`."""
         return values
 
 
@@ -80,12 +85,12 @@ class SquaredError(Objective):
 
 
 class LogScale(Objective):
-    """A loss whose raw score is a logarithm or log-odds.
+    """A guard for a loss whose raw score is a logarithm or log-odds. The subclass supplies that link.
 
     Where such a model is confidently wrong, g is large and h is nearly 0, so the step -g/h
     overshoots and the next round is worse still. Each leaf is therefore clipped:
 
-        |learning_rate × value| ≤ max_step
+        |learning_rate × value| ≤ max_step, which is 2 by default
     """
 
     def leaf_values(

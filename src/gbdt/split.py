@@ -33,6 +33,7 @@ from gbdt.arrays import Array, Numbers, positive_part
 from gbdt.histogram import Sums
 from gbdt.params import DEFAULTS, Params
 
+# The search calls a gain once for all candidates, so the sums are arrays. Its result counts only for legal ones.
 type Gain = Callable[[Sums, Sums, Params], Numbers]
 
 
@@ -115,16 +116,22 @@ def best_split(
 
 
 def left_sides(histogram: Sums, missing: Sums) -> Sums:
-    """The left side of every candidate. Their order is LightGBM's, and settles ties:
+    """The left side of every candidate. For a feature with the bins 0, 1 and NaN, these are:
 
-    first with NaN on the left, from the highest bin down; then with NaN on the right, from the lowest up.
-    Candidates from NaN's own bin onwards leave no rows for the right side, so they are never legal.
+        column         0     1     2  |      3      4      5
+        last bin     NaN     1     0  |      0      1    NaN
+        NaN goes    left  left  left  |  right  right  right
+
+    The order is LightGBM's, and settles ties. Columns 0, 1 and 5 leave no row on the right, so they are never legal.
     """
     nan_right = histogram.cumsum()
-    nan_left = nan_right.at(np.s_[:, ::-1]) + missing.at(np.s_[:, None])
+    backwards = nan_right.at(np.s_[:, ::-1])  # np.s_ makes an index of what is in its brackets
+    nan_left = backwards + missing.at(np.s_[:, None])
     if not missing.count.any():  # the second half would only repeat the first
         return nan_left
-    return Sums(*(np.hstack(halves) for halves in zip(nan_left, nan_right)))
+    G = np.hstack([nan_left.G, nan_right.G])
+    H = np.hstack([nan_left.H, nan_right.H])
+    return Sums(G, H, np.hstack([nan_left.count, nan_right.count]))
 
 
 def candidate_at(index: int, n_bins: int) -> tuple[int, bool]:

@@ -8,7 +8,7 @@ Node k is the k-th split made. A child c >= 0 is a node, and c < 0 is the leaf ~
 >>> params = {"min_data_in_leaf": 1, "min_data_in_bin": 1, "learning_rate": 1}
 >>> X, y = gbdt.datasets.four_rows()
 >>> tree = gbdt.train(params, gbdt.Dataset(X, y), 1).trees[0]
->>> tree.threshold, tree.left, tree.right, tree.leaf_value
+>>> tree.threshold, tree.left, tree.right, tree.leaf_value  # the values -1 and 1, plus the start score
 (array([2.5]), array([-1]), array([-2]), array([1., 3.]))
 >>> tree.path([3.0])  # node 0, then leaf ~(-2) = 1
 [0, -2]

@@ -45,7 +45,7 @@ def test_raw_values_reach_the_leaf_that_their_bins_did(problem):
     grower = Grower(Engine(bin_data(X, params)), g, h, params).grow()
     tree = grower.tree()
     for leaf in grower.leaves:
-        assert {~tree.path(X[row])[-1] for row in leaf.rows} == {leaf.leaf}
+        assert {~tree.path(X[row])[-1] for row in leaf.rows} == {leaf.leaf_index}
 
 
 def test_the_tutorial_eight_leaf_tree():

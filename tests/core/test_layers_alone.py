@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from helpers import OBJECTIVES, fit, mixed, objective_params
 from numpy.testing import assert_array_equal
+from student import DIFFERENT
 
+import gbdt
 from gbdt.binning import bin_data
 from gbdt.booster import Ensemble
 from gbdt.engine import Engine
-from gbdt.grower import Grower
+from gbdt.grower import Grower, Rules
 from gbdt.objectives import Logistic, Objective, SquaredError
 from gbdt.params import Params
 from gbdt.techniques import losses
@@ -99,3 +101,33 @@ def test_weights():
     ensemble = Ensemble(Engine(bin_data(X)), Y, SquaredError(), weight=weight)
     ensemble.boost()
     assert_array_equal(ensemble.predict(X), fit(X, Y, 1, weight).predict(X))
+
+
+@pytest.mark.parametrize("name", ["gain", "leaf_value", "priority"])
+def test_rules_of_your_own_train_what_the_part_does_and_keep_their_parameters(name):
+    given = {"num_leaves": 5, "learning_rate": 0.5, "max_step": 0.3}
+    ensemble = Ensemble(Engine(bin_data(X)), Y, Logistic(), Rules(Params(**given), **{name: DIFFERENT[name]}))
+    ensemble.boost()
+    model = gbdt.train({"objective": "binary", **given}, gbdt.Dataset(X, Y), 1, parts={name: DIFFERENT[name]})
+    assert_array_equal(ensemble.predict(X), model.predict(X))
+
+
+def test_rules_are_checked_like_parameters():
+    class Deepest(Rules):
+        def priority(self, leaf):
+            return leaf.depth
+
+    engine = Engine(bin_data(X))
+    for rules, cause in (Rules(Params(bagging_fraction=0.5)), "bagging_fraction"), (Deepest(), "override priority"):
+        with pytest.raises((ValueError, TypeError), match=cause):
+            Ensemble(engine, Y, Logistic(), rules)
+        with pytest.raises((ValueError, TypeError), match=cause):
+            Grower(engine, Y, np.ones(len(Y)), rules)
+
+
+def test_a_start_score_may_be_one_number():
+    class FromOne(SquaredError):
+        def start_score(self, label, weight=None):
+            return 1.0
+
+    assert Ensemble(Engine(bin_data(X)), Y, FromOne()).predict(X[:2]).tolist() == [1, 1]

@@ -51,7 +51,7 @@ class Comparison(PictureView):
 
         def step_row(k: int) -> list[str]:
             cells = [
-                [f"leaf {t.steps[k].node._node.leaf}: {t.steps[k].split.question}", number(t.steps[k].gain)]
+                [f"leaf {t.steps[k].node._node.leaf_index}: {t.steps[k].split.question}", number(t.steps[k].gain)]
                 if k < len(t.steps)
                 else ["", ""]
                 for t in both
@@ -154,7 +154,7 @@ def _parting(a: TreeView, b: TreeView, k: int) -> str:
         return f"They learn from different samples of the rows. A splits at {texts[0]}, and B at {texts[1]}."
     rules = [tree._context.order_in_words for tree in (a, b)]
     return " ".join(
-        f"{name} takes {rule}: leaf {step.node._node.leaf}, at depth {step.node.depth}, split at {text}."
+        f"{name} takes {rule}: leaf {step.node._node.leaf_index}, at depth {step.node.depth}, split at {text}."
         for name, rule, step, text in zip("AB", rules, (one, other_step), texts)
     )
 

@@ -51,7 +51,7 @@ class NodeView(View):
     @property
     def index(self) -> int:
         """LightGBM's number for it: its leaf index, or the number of its split."""
-        return self._node.leaf if self._step is None else self._step
+        return self._node.leaf_index if self._step is None else self._step
 
     @property
     def name(self) -> str:
@@ -64,7 +64,7 @@ class NodeView(View):
     @property
     def value(self) -> float:
         renewed = self.is_leaf and self._node.parent is not None
-        return float(self._grown.values[self._node.leaf] if renewed else self._node.value)
+        return float(self._grown.values[self._node.leaf_index] if renewed else self._node.value)
 
     @property
     def clipped(self) -> bool:

@@ -22,11 +22,11 @@ def twigs_of(grown: Grown, n_splits: int, marked: int | None = None) -> Twig:
         if step is not None and step < n_splits:
             lines = [f"split {step}", view.split.question, f"gain {number(node.split.gain)}, {rows}"]
         else:
-            lines = [f"leaf {node.leaf}", f"value {signed(value)}" + (" (clipped)" if view.clipped else ""), rows]
+            lines = [f"leaf {node.leaf_index}", f"value {signed(value)}" + (" (clipped)" if view.clipped else ""), rows]
         twig = Twig(lines, view.count, value=value, marked=step is not None and step == marked)
         twigs[node.id] = twig
         if node.parent:
-            twig.edge = _edge(grown, node.parent, is_left=node.leaf == node.parent.leaf)
+            twig.edge = _edge(grown, node.parent, is_left=node.leaf_index == node.parent.leaf_index)
             twigs[node.parent.id].children.append(twig)
     return twigs[0]
 

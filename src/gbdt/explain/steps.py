@@ -58,7 +58,7 @@ class StepView(PictureView):
             if split:
                 key = grown.context.grower.rules.heap_key(replace(node, split=split))
                 view = NodeView.of(grown, node)
-                keyed.append((key, Waiting(node.leaf, split.gain, SplitView.of(grown.context, split), view)))
+                keyed.append((key, Waiting(node.leaf_index, split.gain, SplitView.of(grown.context, split), view)))
         return [waiting for _, waiting in sorted(keyed)]
 
     def subtraction(self, feature: int | str | None = None) -> Subtraction:
@@ -77,7 +77,7 @@ class StepView(PictureView):
     def blocks(self) -> list[Block]:
         grown = self._grown
         heap = self.heap
-        leaf = self.node._node.leaf
+        leaf = self.node._node.leaf_index
         how = f"was popped from a heap of {len(heap)}, as {grown.context.order_in_words}"
         if self.index in grown.forced:
             how = "was split by hand"
@@ -120,7 +120,7 @@ class StepView(PictureView):
     def draw(self) -> Scene:
         scene = Scene(250, 60)
         heap = self.heap
-        leaf = self.node._node.leaf
+        leaf = self.node._node.leaf_index
         scene.add(Label(8, 14, "The heap before the step", bold=True))
         top = max((each.gain for each in heap), default=1)
         for i, each in enumerate(heap[:12]):

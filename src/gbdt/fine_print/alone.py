@@ -22,8 +22,11 @@ def refuse_binning_techniques(params: Params) -> None:
     _refuse(params, OF_BINNING)
 
 
-def refuse_techniques(params: Params) -> None:
-    _refuse(params, (*OF_BINNING, *OF_TRAINING))
+def refuse_alone(rules: Any) -> None:
+    _refuse(rules.params, (*OF_BINNING, *OF_TRAINING))
+    for name in "gain", "leaf_value", "priority":
+        if any(name in vars(kind) for kind in type(rules).__mro__[:-2]):  # below Rules, whose argument would hide it
+            raise TypeError(f"{type(rules).__name__} cannot override {name}: pass it, as Rules(params, {name}=...)")
 
 
 def _refuse(params: Params, names: Iterable[str]) -> None:
@@ -49,8 +52,11 @@ def merged(objective: Any, given: dict[str, Any]) -> dict[str, Any]:
     return given | own
 
 
-def with_params(objective: Any, params: Params) -> Any:
-    """A copy of the objective that follows these parameters as well as its own."""
+def agreed(objective: Any, rules: Any) -> tuple[Any, Any]:
+    """Copies of an objective and of `Rules`, each of which follows the other's parameters as well as its own."""
+    params = replace(DEFAULTS, **merged(objective, rules.params.changed()))
     objective = copy.copy(objective)
-    objective.params = replace(DEFAULTS, **merged(objective, params.changed()))
-    return objective
+    objective.params = params
+    rules = replace(rules, params=params)
+    refuse_alone(rules)
+    return objective, rules

@@ -159,19 +159,19 @@ def make_ensemble(
     drops: list[list[int]],
     start: Array | None = None,
 ) -> Ensemble:
-    """A scheme that hides rounds keeps its record in `drops`, and follows what that holds already."""
+    """It goes on from the scores in `offsets`, which `first_round` earlier rounds and any `init_score` gave.
+
+    A scheme that hides rounds keeps its record in `drops`, and follows what that holds already.
+    """
     params = job.params
     slots = make_slots(train, params, own)
     objective = make_objective(train, params, own)
-    return Ensemble(
-        make_engine(train, own, job),
-        train.targets.label,
-        objective,
-        params,
-        weight=train.targets.weight,
-        slots=slots,
-        scheme=SCHEMES[params.boosting](drops),
-        start=start_score(train, objective, first_round) if start is None else start,
-        offsets=offsets,
-        first_round=first_round,
-    )
+    if start is None:
+        start = start_score(train, objective, first_round)
+    engine = make_engine(train, own, job)
+    label, weight, *_ = train.targets
+    ensemble = Ensemble(engine, label, objective, slots.rules, weight=weight, start=start, assembled=slots)
+    ensemble.scheme = SCHEMES[params.boosting](drops)
+    ensemble.scores += offsets
+    ensemble.round_index = first_round
+    return ensemble

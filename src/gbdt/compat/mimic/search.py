@@ -91,7 +91,7 @@ class MimicSearch(MixedSearch):
         if node.parent is None or not isinstance(node.parent.split, MimicSplit):
             return Memory(self.usable, node.sums.H, 0.0)
         left, right = node.parent.split.memories
-        return left if node.leaf == node.parent.leaf else right
+        return left if node.leaf_index == node.parent.leaf_index else right
 
     def as_seen(self, node: Node, blocks: list[Block]) -> tuple[Node, list[Block]]:
         """With estimated counts. The node offers only the features that no ancestor gave up on."""

@@ -67,7 +67,7 @@ def first_mismatch(words: Words, grown: Tree, leaves: Sequence[Node], stored: Tr
         expected = stored.leaf_value.item(reached[leaf.rows[0]] if len(leaf.rows) else 0)
         if abs(value - expected) > TOLERANCE * max(1, abs(expected)):
             message = (
-                f"the splits agree, but leaf {leaf.leaf} is {number(expected, 8)} in the model and "
+                f"the splits agree, but leaf {leaf.leaf_index} is {number(expected, 8)} in the model and "
                 f"{number(value, 8)} in the replay"
             )
             return Mismatch(None, message)

@@ -26,7 +26,7 @@ def searched_sums(node: Node) -> Sums:
     if node.parent is None:
         return node.sums
     left, right = estimated_sides(node.parent.split)
-    return left if node.leaf == node.parent.leaf else right
+    return left if node.leaf_index == node.parent.leaf_index else right
 
 
 def term(value: float) -> str:
