@@ -17,6 +17,13 @@ def positive_part(x: Numbers) -> Numbers:
     return (x + abs(x)) / 2
 
 
+def read_only(values: Array) -> Array:
+    """A view for code that may look, and must not write."""
+    view = np.asarray(values).view()
+    view.flags.writeable = False
+    return view
+
+
 def as_floats(values: Array) -> Array:
     """A table keeps the type of its integers, and is turned into floats a piece at a time."""
     return values if values.dtype.kind == "f" else values.astype(float_type(values.dtype))

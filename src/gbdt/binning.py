@@ -86,7 +86,8 @@ def find_bins(
 class BinnedData:
     """A table as `codes`, (rows, features), with each feature's `bins`."""
 
-    def __init__(self, bins: Sequence[Bins], codes: Array) -> None:
+    def __init__(self, bins: Sequence[Bins], codes: Array, params: Params | None = None) -> None:
+        self.params = params  # those that chose the bins, if any did
         self.bins = list(bins)
         self.codes = codes
         self.n_rows = len(codes)
@@ -96,6 +97,7 @@ class BinnedData:
 
 def bin_data(table: Array, params: Params = DEFAULTS, bins: Sequence[Bins] | None = None) -> BinnedData:
     """Bin a table, (rows, features), with the given bins or with bins found from the table."""
+    chosen_by = params if bins is None else None
     if bins is None:
         refuse_binning_techniques(params)
         rows = rows_to_bin_on(len(table), params)  # all of them, unless the table is very long
@@ -103,4 +105,4 @@ def bin_data(table: Array, params: Params = DEFAULTS, bins: Sequence[Bins] | Non
     codes: Array = np.empty(table.shape, code_type(bins), order="F")  # stored column by column
     for feature, column in enumerate(table.T):
         codes[:, feature] = bins[feature].encode(column.astype(np.float64))
-    return BinnedData(bins, codes)
+    return BinnedData(bins, codes, chosen_by)

@@ -38,7 +38,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbdt.arrays import Array
+from gbdt.arrays import Array, read_only
 from gbdt.engine import Engine, Sample
 from gbdt.fine_print.alone import agreed
 from gbdt.grower import Features, Grower, Node, Rules, all_features, as_rules
@@ -133,9 +133,10 @@ class Ensemble(AdditiveModel):
         start: Array | None = None,
         assembled: Slots | None = None,
     ) -> None:
+        label = read_only(label)
         rules = as_rules(rules)
         if assembled is None:
-            objective, rules = agreed(objective, rules)  # on one set of parameters
+            objective, rules = agreed(objective, rules, engine.data)  # on one set of parameters
         if start is None:
             start = start_score(objective, label, weight, rules.params.boost_from_average)
         super().__init__(start, rounds=[], shrinkages=[], objective=objective)
@@ -186,6 +187,6 @@ def final_values(grower: Grower, objective: Objective, scores: Array, label: Arr
     def last_word(nodes: list[Node]) -> Array:
         values = np.array([node.value for node in nodes])
         rows = [node.rows for node in nodes]
-        return objective.leaf_values(values, rows, scores, label, grower.sample.weigh(weight))
+        return objective.leaf_values(values, rows, read_only(scores), label, grower.sample.weigh(weight))
 
     return grower.rules.final_values(grower, last_word)

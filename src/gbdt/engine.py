@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gbdt.arrays import Array
+from gbdt.arrays import Array, read_only
 from gbdt.binning import BinnedData
 from gbdt.histogram import Sums, build_histogram, make_exact
 from gbdt.objectives import Objective
@@ -118,7 +118,7 @@ class Engine:
 
     def gradients(self, objective: Objective, scores: Array, label: Array, weight: Array | None) -> tuple[Array, Array]:
         """The objective's gradients and Hessians, as (classes, rows)."""
-        gradients, hessians = objective.gradients(scores, label, weight)
+        gradients, hessians = objective.gradients(read_only(scores), label, weight)
         return np.atleast_2d(gradients.T), np.atleast_2d(hessians.T)
 
     def all_rows(self) -> Array:

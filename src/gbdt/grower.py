@@ -133,6 +133,9 @@ class Rules:
         """A gain is a difference of rounded scores, so this much can appear where the truth is 0."""
         return rounding_noise(self.parent_score(node, by_category), node.sums.H, self.resolution)
 
+    def is_noise(self, node: Node, split: Split) -> bool:
+        return split.gain <= self.noise(node, is_by_category(split))
+
     def final_values(self, grower: Grower, last_word: LastWord) -> Array:
         """`last_word` asks the objective for the values of some nodes."""
         return last_word(grower.leaves)
@@ -148,7 +151,7 @@ def as_rules(rules: Rules | Params) -> Rules:
 
 def find_split(engine: Engine, node: Node, rules: Rules) -> Split | None:
     split = engine.best_split(node, rules)
-    if split and split.gain > rules.noise(node, is_by_category(split)):
+    if split and not rules.is_noise(node, split):
         return split
     return None
 
@@ -167,7 +170,7 @@ class Grower:
     ) -> None:
         rules = as_rules(rules)
         if sample is ALL_ROWS:  # no booster has checked the parameters
-            refuse_alone(rules)
+            refuse_alone(rules, engine.data)
         self.engine = engine
         self.rules = rules
         self.sample = sample

@@ -66,6 +66,7 @@ class Objective:
 
 
 def weighted(values: Array, weight: Array | None) -> Array:
+    values = np.asarray(values, np.float64)
     if weight is None:
         return values
     return (values.T * weight).T  # transposed, so that each weight meets its row

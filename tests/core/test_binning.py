@@ -80,3 +80,9 @@ def test_a_dataset_is_binned_again_only_when_needed():
         seen.append((train_set.feature_num_bin(0), train_set._cache["binned"][2]))
     assert [size for size, _ in seen] == [8, 8, 16]
     assert seen[0][1] is seen[1][1]
+
+
+@pytest.mark.parametrize("max_bin", [2, 3, 8])
+def test_nan_takes_one_of_the_bins(max_bin):
+    values = np.append(np.arange(100.0), np.nan)
+    assert find_bins(values, Params(max_bin=max_bin)).size == max_bin

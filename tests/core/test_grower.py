@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gbdt.binning import bin_data
 from gbdt.engine import Engine
-from gbdt.grower import Grower
+from gbdt.grower import Grower, Rules
 from gbdt.params import Params
 
 
@@ -60,3 +60,31 @@ def test_the_tutorial_eight_leaf_tree():
 def test_a_left_child_keeps_its_parents_leaf_index():
     tree = fit(np.arange(4.0)[:, None], [0, 1, 10, 13], 1, **EXACT).trees[0]
     assert (tree.left.tolist(), tree.right.tolist()) == ([2, ~1, ~0], [1, ~2, ~3])
+
+
+@pytest.mark.parametrize(("max_depth", "depth"), [(-1, 5), (0, 5), (1, 1), (3, 3)])
+def test_a_chain_grows_to_max_depth_with_nodes_numbered_in_order(max_depth, depth):
+    params = Params(**EXACT, max_depth=max_depth)
+    grower = Grower(Engine(bin_data(np.arange(6.0)[:, None], params)), 10.0 ** np.arange(6), np.ones(6), params).grow()
+    children = [child for step in grower.steps for child in (step.left, step.right)]
+    assert [child.depth for child in children] == np.arange(1, depth + 1).repeat(2).tolist()
+    assert [child.id for child in children] == list(range(1, 2 * depth + 1))
+    assert {child.bounds for child in children} == {(-np.inf, np.inf)}
+
+
+def test_the_last_split_that_is_allowed_builds_no_histogram():
+    params = Params(**EXACT, num_leaves=2)
+    grower = Grower(Engine(bin_data(np.arange(6.0)[:, None], params)), np.arange(6.0), np.ones(6), params).grow()
+    assert [leaf.split for leaf in grower.leaves] == [None, None]
+
+
+def test_a_gain_no_larger_than_the_noise_is_no_split():
+    params = Params(**EXACT)
+    engine = Engine(bin_data(np.arange(2.0)[:, None], params))
+    splits = [Grower(engine, np.array([1.0, -1]), np.ones(2), Rules(params, resolution=r)).step() for r in (0.99, 1)]
+    assert [step is not None for step in splits] == [True, False]  # the gain is 2, and the noise 2 r²
+
+
+def test_a_saved_trees_nodes_are_shrunk_and_start_like_its_leaves():
+    tree = fit(np.arange(4.0)[:, None], [0, 1, 10, 13], 1, learning_rate=0.5, **EXACT).trees[0]
+    assert tree.node_value.tolist() == [6, (6 + 11.5) / 2, (6 + 0.5) / 2]

@@ -131,3 +131,23 @@ def test_a_start_score_may_be_one_number():
             return 1.0
 
     assert Ensemble(Engine(bin_data(X)), Y, FromOne()).predict(X[:2]).tolist() == [1, 1]
+
+
+def test_parameters_of_binning_must_have_been_given_to_the_binning():
+    with pytest.raises(ValueError, match="max_bin=4 comes too late"):
+        Ensemble(Engine(bin_data(X)), Y, Logistic(), Params(max_bin=4))
+
+
+def test_derivatives_may_be_lists_but_may_not_write_to_the_scores():
+    class Listed(SquaredError):
+        def derivatives(self, scores, label):
+            return list(scores - label), [1] * len(label)
+
+    class InPlace(SquaredError):
+        def derivatives(self, scores, label):
+            scores -= label
+            return scores, 1.0
+
+    assert_array_equal(boosted(Listed(), Params()).predict(X), boosted(SquaredError(), Params()).predict(X))
+    with pytest.raises(ValueError, match="read-only"):
+        boosted(InPlace(), Params())

@@ -75,3 +75,8 @@ def test_start_scores_by_hand():
 def test_extreme_scores_do_not_overflow():
     assert Logistic().transform(np.array([-1e6, 1e6])) == pytest.approx([0, 1], abs=1e-300)
     assert Softmax().transform(np.array([[-1e6, 1e6]])).ravel().tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("label", "sign"), [(0.0, -1), (1.0, 1)])
+def test_labels_of_one_class_start_at_finite_log_odds(label, sign):
+    assert Logistic().start_score(np.full(3, label)) == pytest.approx([sign * np.log(1e15)], rel=1e-3)

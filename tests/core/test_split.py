@@ -10,8 +10,9 @@ import gbdt
 from gbdt.binning import bin_data
 from gbdt.engine import Engine
 from gbdt.grower import Grower
+from gbdt.histogram import Sums
 from gbdt.params import Params
-from gbdt.split import leaf_score, leaf_value
+from gbdt.split import Split, best_split, is_legal, leaf_score, leaf_value, rank
 
 
 def exact_score(pairs, params):
@@ -85,7 +86,7 @@ def test_the_direction_for_missing_values_is_learned(label, expected):
     assert model.predict(x) == pytest.approx([1, 1, 3, 3, expected, expected])
 
 
-@pytest.mark.parametrize(("y", "larger"), [([0, 0, 0, 5], 0), ([0, 5, 5, 5], 5)])
+@pytest.mark.parametrize(("y", "larger"), [([0, 0, 0, 5], 0), ([0, 5, 5, 5], 5), ([0, 0, 5, 5], 0)])
 def test_a_first_nan_follows_the_larger_child(y, larger):
     model = fit(gbdt.datasets.four_rows()[0], y, 1, learning_rate=1, **EXACT)
     assert model.predict([[np.nan]]) == [larger]
@@ -99,3 +100,30 @@ def test_rounding_noise_is_no_split(levels, weighted):
     weight = rng.random(1000) + 0.1 if weighted else None
     model = fit(X, np.where(X[:, 0] < 20, *levels), 5, weight, learning_rate=1, boost_from_average=levels[0] != 0)
     assert [len(tree.feature) for tree in model.trees] == [levels[0] != levels[1]]
+
+
+@pytest.mark.parametrize(
+    ("H", "count", "given", "legal"),
+    [
+        (2.0, 3, {"min_data_in_leaf": 3, "min_sum_hessian_in_leaf": 2}, True),
+        (2.0, 2, {"min_data_in_leaf": 3}, False),
+        (1.9, 3, {"min_sum_hessian_in_leaf": 2}, False),
+        (0.0, 3, {}, False),
+        (0.0, 3, {"lambda_l2": 1}, True),
+        (1.0, 0, {"min_data_in_leaf": 0}, False),
+    ],
+)
+def test_legality_at_each_limit(H, count, given, legal):
+    assert is_legal(Sums(0.0, H, count), Params(**EXACT | given)) == legal
+
+
+def test_the_last_bin_is_nans_unless_another_is_named():
+    count = np.array([[1, 1, 1, 1]])
+    histogram = Sums(np.array([[3.0, -1, -5, 3]]), 1.0 * count, count)
+    split = best_split(histogram, Sums(0.0, 4.0, 4), Params(**EXACT))
+    assert (split.bin, split.missing_left, split.gain) == (0, True, 36)
+
+
+def test_splits_rank_by_gain_and_then_by_feature():
+    splits = [Split(feature, 0, True, gain, None, None, Params()) for feature, gain in [(0, 1), (2, 5), (1, 5)]]
+    assert [split.feature for split in sorted(splits, key=rank)] == [1, 2, 0]

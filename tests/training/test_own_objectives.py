@@ -9,7 +9,7 @@ from helpers import OBJECTIVES, fit, mixed, objective_params, run_python, same_t
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gbdt
-from gbdt.objectives import Logistic, Objective, SquaredError
+from gbdt.objectives import Logistic, Objective, Softmax, SquaredError
 from gbdt.techniques import losses
 
 
@@ -73,13 +73,13 @@ def test_its_last_word_on_leaves_counts_and_is_explained():
     assert "your own objective" in str(tree.leaves[0].math())
 
 
-def test_a_link_that_a_file_cannot_hold_is_refused():
-    class Cubed(SquaredError):
-        def transform(self, scores):
-            return scores**3
+@pytest.mark.parametrize("link", [lambda F: F**3, lambda F: F.clip(-100, 100)])
+def test_a_link_that_a_file_cannot_hold_is_refused(link):
+    class Linked(SquaredError):
+        transform = staticmethod(link)
 
     with pytest.raises(ValueError, match="transform that a model file cannot hold"):
-        fit(*mixed(300), objective=Cubed())
+        fit(*mixed(300), objective=Linked())
 
 
 def test_an_objective_in_cv_an_estimator_and_by_hand():
@@ -149,3 +149,51 @@ def test_check_objective_takes_each_convention(written, factor):
 def test_check_objective_takes_an_objective():
     assert gbdt.check_objective(Logistic(), loss=lambda F, y: np.logaddexp(0, F) - y * F)
     assert "2.01 times" in str(gbdt.check_objective(Counts()))
+
+
+def test_check_objective_takes_a_class_and_several_classes():
+    assert gbdt.check_objective(Logistic)
+    assert "1.5 times" in str(gbdt.check_objective(Softmax(gbdt.Params(num_class=3))))
+
+
+def test_its_methods_cannot_spoil_the_training_or_the_callers_arrays():
+    class Careless(Counts):
+        name = "a name of its own"
+
+        def start_score(self, label, weight=None):
+            start = super().start_score(label, weight)
+            label.sort()
+            return start
+
+        def transform(self, scores):
+            return np.exp(scores, out=scores)
+
+        def leaf_values(self, values, leaves, scores, label, weight):
+            scores -= label
+            return values
+
+    X, y = mixed(300, objective="poisson")
+    data = gbdt.Dataset(X, y)
+    model = gbdt.train({"objective": Careless, "metric": "l2", "verbosity": -1}, data, 3, [data])
+    assert_array_equal(y, mixed(300, objective="poisson")[1])
+    assert same_trees(model, fit(X, y, 3, objective=Counts()))
+    assert gbdt.replay(model, data, objective=Careless).tree(2).reproduced
+
+
+def test_its_own_leaf_values_obey_monotone_constraints_and_refuse_the_part():
+    class Medians(SquaredError):
+        def leaf_values(self, values, leaves, scores, label, weight):
+            return [np.median((label - scores)[rows]) for rows in leaves]
+
+    X, y = mixed(300)
+    X = np.nan_to_num(X[:, :2])
+    model = fit(X, y, 30, objective=Medians(), monotone_constraints=[0, -1], min_data_in_leaf=3)
+    grid = np.stack(np.meshgrid(X[:40, 0], np.sort(X[:, 1]), indexing="ij"), axis=-1)
+    assert (np.diff(model.predict(grid.reshape(-1, 2)).reshape(40, -1)) <= 1e-12).all()
+    with pytest.raises(ValueError, match="sets the leaves itself.*'leaf_value'"):
+        gbdt.train({"objective": Medians()}, gbdt.Dataset(X, y), parts={"leaf_value": lambda G, H, params: -G})
+
+
+def test_a_replay_with_another_objective_differs():
+    X, y = mixed(300, objective="poisson")
+    assert not gbdt.replay(fit(X, y, 2), (X, y), objective=Counts()).tree(1).reproduced

@@ -260,3 +260,62 @@ def test_a_booster_keeps_its_parts_through_a_rollback_and_a_change_of_parameters
     booster.update()
     schedule = gbdt.reset_parameter(num_leaves=[6, 3])
     assert same_trees(booster, gbdt.train(BASE, gbdt.Dataset(X, Y), 2, callbacks=[schedule], parts=DIFFERENT))
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_a_gain_in_other_units_is_not_taken_for_rounding_noise(scale):
+    def share(left, right, params):
+        return split.gain(left, right, params) / split.children_score(left, right, params)
+
+    model = train({"gain": share}, label=Y * scale, rounds=1)
+    assert model.trees[0].threshold.tolist() == train({"gain": share}, rounds=1).trees[0].threshold.tolist()
+    tree = gbdt.replay(model, (X, Y * scale), parts={"gain": share}).tree(0)
+    assert [node.why().best.verdict for node in tree.nodes] == ["chosen"] * 5
+
+
+def test_a_loaded_model_asks_for_its_parts_to_train_on():
+    parts = {"gain": DIFFERENT["gain"]}
+    text = train(parts, rounds=2).model_to_string()
+    with pytest.raises(ValueError, match="your own 'gain': pass that again"):
+        gbdt.Booster(model_str=text).update(gbdt.Dataset(X, Y))
+    booster = gbdt.Booster(model_str=text, parts=parts)
+    booster.update(gbdt.Dataset(X, Y))
+    assert_array_equal(booster.predict(X), train(parts).predict(X))
+
+
+def lost_repeats(codes, gradients, hessians, n_bins):
+    G, H, count = np.zeros((3, codes.shape[1], n_bins))
+    for feature, column in enumerate(codes.T):
+        G[feature, column] += gradients
+        H[feature, column] += hessians
+        count[feature, column] += 1
+    return G, H, count
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "evidence"),
+    [
+        ("histogram", lost_repeats, "add up to"),
+        ("gain", lambda left, right, params: -abs(split.gain(left, right, params)), "the stock gain has one"),
+        ("leaf_value", lambda G, H, params: G / H, "none lowers the loss"),
+        ("leaf_value", lambda G, H, params: 0, "none lowers the loss"),
+    ],
+)
+def test_diagnose_names_a_faulty_part_first(name, function, evidence):
+    diagnosis = gbdt.replay(train({name: function}), (X, Y), parts={name: function}).diagnose()
+    assert (diagnosis[0].kind, name in diagnosis[0].summary) == ("faulty_part", True)
+    assert evidence in diagnosis[0].evidence
+    assert "no feature tells" not in str(diagnosis)
+    assert "faulty_part" not in [each.kind for each in gbdt.replay(train(SAME), (X, Y), parts=SAME).diagnose()]
+
+
+def test_the_bins_say_whose_edges_they_are():
+    parts = {"bin_edges": DIFFERENT["bin_edges"]}
+    assert "your own bin_edges" in str(gbdt.replay(train(parts), (X, Y), parts=parts).bins(0))
+
+
+def test_the_estimators_order_of_arguments_is_pointed_out():
+    with pytest.warns(UserWarning, match="y_true gets the scores"):
+        train({"gradients": lambda y_true, y_pred: (y_pred - y_true, 1.0)})
+    with pytest.raises(ValueError, match="argument of its own"):
+        gbdt.train({"parts": SAME}, gbdt.Dataset(X, Y))

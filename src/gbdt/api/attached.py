@@ -27,6 +27,16 @@ def own_code(objective: Any, parts: Parts, dataset: Dataset) -> Own:
     return Own(parts, (lambda scores: objective(scores, dataset)) if callable(objective) else None)
 
 
+def ask_for_parts(needed: list[str], parts: Parts, objective: Any) -> None:
+    """Without them, a loaded model would go on with the stock ones and say nothing."""
+    given = {*parts, "gradients", "objective"} if callable(objective) or isinstance(objective, Objective) else {*parts}
+    if missing := [name for name in needed if name not in given]:
+        raise ValueError(
+            f"the model was trained with your own {' and '.join(map(repr, missing))}: pass that again when you load "
+            "it, as Booster(params, model_file=..., parts=...), or go on without it, through train(init_model=...)"
+        )
+
+
 class Attached:
     def __init__(
         self, settings: dict[str, Any], parts: Parts, train_set: Dataset, base: Model | None, planned_rounds: int

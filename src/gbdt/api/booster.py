@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbdt.api.attached import Attached
+from gbdt.api.attached import Attached, ask_for_parts
 from gbdt.api.dataset import Dataset
 from gbdt.api.evaluation import Evaluator, Feval, check_offsets
 from gbdt.arrays import Array
@@ -71,6 +71,7 @@ class Booster:
     def _reset(self, params: dict[str, Any] | None, parts: Parts | None) -> None:
         self._settings = canonical(params)
         self._parts = checked_parts(parts)
+        self._parts_needed: list[str] = []  # to go on with a loaded model
         self.params = dict(params or {})
         self.train_data_name = "training"
         self.train_set: Dataset | None = None
@@ -91,6 +92,7 @@ class Booster:
         return self._snapshot
 
     def _begin(self, train_set: Dataset, base: Model | None, planned_rounds: int) -> Attached:
+        ask_for_parts(self._parts_needed, self._parts, self._settings.get("objective"))
         attached = Attached(self._settings, self._parts, train_set, base, planned_rounds)
         for dataset, name in self._valid_sets:
             attached.watch(dataset, name)
@@ -109,6 +111,7 @@ class Booster:
         """Take over a loaded model. How its training ran (engine, threads) does not bind its new machine."""
         saved = {name: value for name, value in model.params.items() if name not in ("engine", "num_threads")}
         self._hold(model)
+        self._parts_needed = model.stages[-1].parts if model.stages else []
         self._settings = saved | self._settings
         self.params = saved | self.params
 
@@ -340,7 +343,8 @@ class Booster:
 
 
 OWN_ATTRIBUTES = (
-    "_settings", "_parts", "params", "train_set", "_valid_sets", "_attached", "_predictor", "_snapshot", "_edits_seen",
+    "_settings", "_parts", "_parts_needed", "params", "train_set", "_valid_sets", "_attached", "_predictor",
+    "_snapshot", "_edits_seen",
 )  # fmt: skip
 
 

@@ -43,12 +43,19 @@ def replay(
         dataset, objective = as_fitted(source, model, dataset, objective)
         parts = getattr(source, "parts", None) if parts is None else parts
 
+    objective = _as_instance(objective)
+
     def prepare(params: Params, parts: Parts) -> TrainingData:
         return dataset._prepare(Training(params, rounds_ahead=1), model.schema, parts)
 
     rederiver = Rederiver(model, prepare, own_code(objective, checked_parts(parts), dataset))
     words = Words(model.schema, model.feature_infos, model.schema.levels_in(dataset._named_table()))
     return Run(rederiver, words, history)
+
+
+def _as_instance(objective: Any) -> Any:
+    """As in the parameters, a subclass of `Objective` stands for one made with no arguments."""
+    return canonical({"objective": objective})["objective"] if isinstance(objective, type) else objective
 
 
 def _as_dataset(data: Any) -> Dataset:
@@ -102,5 +109,9 @@ def check_objective(
     LightGBM's `(scores, dataset)` works too, and so does the estimators' order, if the first argument is
     called `y`, `y_true`, `label` or `labels`.
     """
+    objective = _as_instance(objective)
+    if isinstance(objective, Objective) and scores is None and (n_classes := objective.params.num_class) > 1:
+        label = np.arange(40) % n_classes if label is None else label
+        scores = np.random.default_rng(0).uniform(-2, 2, (len(label), n_classes))
     function = objective.gradients if isinstance(objective, Objective) else objective
     return objective_check.check_objective(function, loss, label, scores, lambda y: Dataset(np.zeros((len(y), 1)), y))

@@ -57,9 +57,12 @@ def text_for(objective: Objective) -> str:
         p = objective.transform(np.ones(1))[0]
         if 0.5 < p < 1:
             texts.append(f"binary sigmoid:{np.log(p / (1 - p)):.12g}")
+    far = np.outer([-1e12, 1e12], np.ones(params.num_class)).squeeze()
     for text in texts:
         if same_link(link(text), objective.transform, params.num_class):
-            return text
+            is_identity = same_link(link(text), np.positive, params.num_class)  # then scores may be of any size
+            if not is_identity or np.array_equal(objective.transform(far.copy()), far):
+                return text
     raise ValueError(
         "the objective has a transform that a model file cannot hold: those are the identity, e^F, softplus, "
         "the logistic curve and softmax. Leave it out, and apply it to the model's predictions yourself"

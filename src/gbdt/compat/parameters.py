@@ -96,6 +96,8 @@ def canonical(given: Mapping[str, Any] | None) -> dict[str, Any]:
     for key, raw in (given or {}).items():
         if key not in NAMES and key not in OFF and key not in IGNORED:
             refuse_foreign("parameter", key)
+            if key == "parts":
+                raise ValueError("parts is an argument of its own, not a parameter: train(params, data, parts=...)")
             raise unknown("parameter", key, [*NAMES, *OFF, *IGNORED], NAMES)
         if raw is None or key in IGNORED:
             continue

@@ -50,6 +50,7 @@ class PackedData(BinnedData):
         bundle: bool,
         min_fill: float,
     ) -> None:
+        self.params = None
         self.bins = list(bins)
         self.n_rows = n_rows
         self.missing_bins = np.array([each.missing for each in bins])

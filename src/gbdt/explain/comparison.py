@@ -102,10 +102,10 @@ def compare_trees(a: TreeView, b: TreeView, **extra: Any) -> Comparison:
     params = {
         name: (value, other[name]) for name, value in one.items() if value != other[name] and name not in UNIMPORTANT
     }
-    parts = a._context.own.parts, b._context.own.parts
-    for name in sorted({*parts[0], *parts[1]}):
-        if parts[0].get(name) is not parts[1].get(name):
-            in_a, in_b = ("your own" if name in each else "stock" for each in parts)
+    owns = a._context.own, b._context.own
+    for name in sorted({*owns[0].names, *owns[1].names}):
+        if len({id(own.parts.get(name, own.objective if name == "objective" else None)) for own in owns}) > 1:
+            in_a, in_b = ("your own" if name in own.names else "stock" for own in owns)
             params[f"part {name}"] = in_a, in_b
     for k in range(max(len(a.steps), len(b.steps))):
         if reason := _parting(a, b, k):

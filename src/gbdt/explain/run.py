@@ -59,8 +59,8 @@ class Run(View):
 
     def bins(self, feature: int | str) -> BinsView:
         """A feature's bin edges and counts, and what binning costs it."""
-        params, train, *_ = self._rederiver.binning
-        return BinsView.of(train, params, self._words, self._words.index(feature))
+        params, train, own, *_ = self._rederiver.binning
+        return BinsView.of(train, params, self._words, self._words.index(feature), "bin_edges" in own.parts)
 
     def round(self, index: int) -> RoundView:
         """Grow a round again. If training ran out of splits, the round after the last shows why."""

@@ -48,7 +48,7 @@ def listed(items: Sequence[str], most: int = 8) -> str:
 
 
 def settings(params: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in params.items())
+    return ", ".join(f"{name}=..." if value is ... else f"{name}={value!r}" for name, value in params.items())
 
 
 class Words:

@@ -7,6 +7,7 @@ from typing import Any
 
 from gbdt.params import DEFAULTS, Params
 
+OF_EDGES = ("max_bin", "min_data_in_bin", "bin_construct_sample_cnt")
 # These switch on something that only `gbdt.train` plugs in. The rest only tune it, or concern no tree.
 OF_BINNING = (
     "max_bin_by_feature", "bin_edges", "use_missing", "zero_as_missing", "categorical_feature", "mimic_lightgbm",
@@ -22,8 +23,12 @@ def refuse_binning_techniques(params: Params) -> None:
     _refuse(params, OF_BINNING)
 
 
-def refuse_alone(rules: Any) -> None:
+def refuse_alone(rules: Any, data: Any) -> None:
     _refuse(rules.params, (*OF_BINNING, *OF_TRAINING))
+    changed = rules.params.changed()
+    for name in OF_EDGES if data.params else ():
+        if name in changed and changed[name] != getattr(data.params, name):
+            raise ValueError(f"{name}={changed[name]!r} comes too late: pass the same parameters to bin_data")
     for name in "gain", "leaf_value", "priority":
         if any(name in vars(kind) for kind in type(rules).__mro__[:-2]):  # below Rules, whose argument would hide it
             raise TypeError(f"{type(rules).__name__} cannot override {name}: pass it, as Rules(params, {name}=...)")
@@ -39,24 +44,24 @@ def _refuse(params: Params, names: Iterable[str]) -> None:
             )
 
 
-def merged(objective: Any, given: dict[str, Any]) -> dict[str, Any]:
+def merged(objective: Any, its_name: str, given: dict[str, Any]) -> dict[str, Any]:
     """Settings, together with the name of an Objective and the parameters that it was made with."""
     if not hasattr(objective, "derivatives") and type(objective).gradients.__qualname__ == "Objective.gradients":
         raise TypeError(f"{type(objective).__name__} needs a method derivatives(self, scores, label) -> (g, h)")
-    own = objective.params.changed() | {"objective": objective.name}
+    own = objective.params.changed() | {"objective": its_name}
     for name in own.keys() & given.keys():
         if own[name] != given[name]:
             raise ValueError(f"{name} is {given[name]!r} in the parameters, but {own[name]!r} in the objective")
-    if (own | given).get("num_class", 1) > 1 and objective.name not in ("multiclass", "custom"):
-        raise ValueError(f"{objective.name} needs num_class=1")
+    if (own | given).get("num_class", 1) > 1 and its_name not in ("multiclass", "custom"):
+        raise ValueError(f"{its_name} needs num_class=1")
     return given | own
 
 
-def agreed(objective: Any, rules: Any) -> tuple[Any, Any]:
+def agreed(objective: Any, rules: Any, data: Any) -> tuple[Any, Any]:
     """Copies of an objective and of `Rules`, each of which follows the other's parameters as well as its own."""
-    params = replace(DEFAULTS, **merged(objective, rules.params.changed()))
+    params = replace(DEFAULTS, **merged(objective, objective.name, rules.params.changed()))
     objective = copy.copy(objective)
     objective.params = params
     rules = replace(rules, params=params)
-    refuse_alone(rules)
+    refuse_alone(rules, data)
     return objective, rules

@@ -26,7 +26,6 @@ class Quantile(Objective):
     """
 
     name = "quantile"
-    renews_leaves = True
 
     @property
     def level(self) -> float:
@@ -184,7 +183,3 @@ OBJECTIVES: dict[str, type[Objective]] = {
     kind.name: kind
     for kind in (SquaredError, AbsoluteError, Huber, Quantile, Poisson, Gamma, Tweedie, Logistic, CrossEntropy, Softmax)
 }
-
-
-def renews_leaves(objective: Objective) -> bool:
-    return getattr(objective, "renews_leaves", False)

@@ -1,8 +1,7 @@
 """An objective around another. A subclass changes one thing, and the rest stays the inner one's."""
 
 from gbdt.arrays import Array
-from gbdt.objectives import Objective
-from gbdt.techniques.losses import renews_leaves
+from gbdt.objectives import LogScale, Objective
 
 
 class Wrapped(Objective):
@@ -10,7 +9,6 @@ class Wrapped(Objective):
         super().__init__(inner.params)
         self.inner = inner
         self.name = inner.name
-        self.renews_leaves = renews_leaves(inner)
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         return self.inner.start_score(label, weight)
@@ -25,6 +23,11 @@ class Wrapped(Objective):
         self, values: Array, leaves: list[Array], scores: Array, label: Array, weight: Array | None
     ) -> Array:
         return self.inner.leaf_values(values, leaves, scores, label, weight)
+
+
+def renews_leaves(objective: Objective) -> bool:
+    """Does it set the leaves itself, rather than keep or clip the grower's values?"""
+    return type(innermost(objective)).leaf_values not in (Objective.leaf_values, LogScale.leaf_values)
 
 
 def innermost(objective: Objective) -> Objective:

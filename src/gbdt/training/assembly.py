@@ -27,7 +27,8 @@ from gbdt.techniques.columns import FeatureFractions
 from gbdt.techniques.dart import Dart
 from gbdt.techniques.goss import Goss
 from gbdt.techniques.levelwise import shallowest_first
-from gbdt.techniques.losses import OBJECTIVES, renews_leaves
+from gbdt.techniques.losses import OBJECTIVES
+from gbdt.techniques.wrapped import renews_leaves
 from gbdt.training.data import TrainingData
 from gbdt.training.dialect import FLAG, dialect_of
 from gbdt.training.own_objectives import CheckedObjective, Custom, WithOwnGradients
@@ -62,7 +63,7 @@ def refuse_conflicts(params: Params, own: Own) -> None:
     if params.grow_policy != "leafwise":
         needs.append((f"grow_policy={params.grow_policy!r}", "priority"))
     if "leaf_value" in own.parts and renews_leaves(plain_objective(params, own)):
-        needs.append((f"objective={params.objective!r}, which sets leaves from their residuals,", "leaf_value"))
+        needs.append((f"objective={params.objective!r}, which sets the leaves itself,", "leaf_value"))
     for option, name in needs:
         if name in own.parts:
             raise ValueError(f"{option} needs the stock {name}, so it cannot be used with your own part {name!r}")

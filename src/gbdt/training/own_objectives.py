@@ -27,20 +27,27 @@ class WithOwnGradients(Wrapped):
 
 
 class CheckedObjective(WithOwnGradients):
-    """A user's subclass of `Objective`, with a check on what each method returns."""
+    """A user's subclass of `Objective`, whose methods get copies, and whose results are checked."""
 
     def __init__(self, inner: Objective) -> None:
         super().__init__(inner, OwnGradients("objective", inner.gradients))
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
-        start = self.part.numbers(self.inner.start_score(label, weight), "the start score", None)
+        start = self.part.numbers(self.inner.start_score(*copies(label, weight)), "the start score", None)
         return self.part.numbers(start.ravel(), "one start score for each class", (self.params.num_class,))
+
+    def transform(self, scores: Array) -> Array:
+        return self.inner.transform(scores.copy())
 
     def leaf_values(
         self, values: Array, leaves: list[Array], scores: Array, label: Array, weight: Array | None
     ) -> Array:
-        result = self.inner.leaf_values(values, leaves, scores, label, weight)
+        result = self.inner.leaf_values(values.copy(), copies(*leaves), *copies(scores, label, weight))
         return self.part.numbers(result, "the leaf values", values.shape)
+
+
+def copies(*arrays: Array | None) -> list[Any]:
+    return [None if each is None else each.copy() for each in arrays]
 
 
 class Custom(Objective):

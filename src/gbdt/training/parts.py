@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from gbdt.alerts import unknown
+from gbdt.alerts import unknown, warn
 from gbdt.arrays import Array
 from gbdt.grower import Node, Rules
 from gbdt.histogram import Sums
 from gbdt.params import MAX_BIN, Params
-from gbdt.split import has_value, is_legal_split
+from gbdt.split import Split, children_score, has_value, is_legal_split
 from gbdt.techniques.candidates import Candidates, scores
 
 type Parts = Mapping[str, Callable[..., Any]]
@@ -37,7 +37,13 @@ def checked_parts(parts: Parts | None) -> dict[str, Any]:
             raise ValueError(f"{unknown('part', name, SIGNATURES)} The parts are {', '.join(SIGNATURES)}")
         if not _can_take(function, len(SIGNATURES[name])):
             raise TypeError(f"the part {name!r} must be a function of ({', '.join(SIGNATURES[name])})")
+        if name == "gradients" and _first_argument(function) == "y_true":
+            warn("the part 'gradients' is called with (scores, label), so its argument y_true gets the scores")
     return dict(parts or {})
+
+
+def _first_argument(function: Any) -> str:
+    return next(iter(inspect.signature(function).parameters), "") if inspect.isfunction(function) else ""
 
 
 def _can_take(function: Any, n_arguments: int) -> bool:
@@ -159,6 +165,11 @@ class OwnGain(Part):
 
 class OwnGainRules(Rules):
     gain: OwnGain
+
+    def is_noise(self, node: Node, split: Split) -> bool:
+        """Noise is reckoned in the stock gain's units, so a small gain in other units proves nothing by itself."""
+        stock_gain = children_score(split.left, split.right, split.params) - self.parent_score(node)
+        return max(split.gain, stock_gain) <= self.noise(node)
 
 
 @scores.register

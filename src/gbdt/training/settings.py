@@ -9,13 +9,14 @@ from gbdt.compat.parameters import canonical
 from gbdt.fine_print.alone import merged
 from gbdt.objectives import Objective
 from gbdt.params import Params
+from gbdt.techniques.losses import OBJECTIVES
 from gbdt.training.dialect import dialect_of
 
 
 def objective_name(objective: Any) -> str:
     """Of a canonical setting: a name, an `Objective` or a function."""
     if isinstance(objective, Objective):
-        return objective.name
+        return objective.name if objective.name in OBJECTIVES else "custom"
     return "custom" if callable(objective) else objective
 
 
@@ -35,7 +36,8 @@ def constraints_in(params: Params) -> list[str]:
 def parse_params(given: Mapping[str, Any] | None) -> Params:
     settings = canonical(given)
     if isinstance(settings.get("objective"), Objective):
-        settings = merged(settings.pop("objective"), settings)
+        objective = settings.pop("objective")
+        settings = merged(objective, objective_name(objective), settings)
     elif "objective" in settings:
         settings["objective"] = objective_name(settings["objective"])
     params = Params(**settings)

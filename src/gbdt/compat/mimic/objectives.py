@@ -7,8 +7,8 @@ import numpy as np
 
 from gbdt.arrays import Array, Numbers
 from gbdt.objectives import Objective
-from gbdt.techniques.losses import Huber, renews_leaves
-from gbdt.techniques.wrapped import Wrapped
+from gbdt.techniques.losses import Huber
+from gbdt.techniques.wrapped import Wrapped, renews_leaves
 
 
 def float32(values: Array) -> Array:
@@ -35,7 +35,7 @@ def with_float32_alpha(objective: Objective) -> Objective:
 class Float32Objective(Wrapped):
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         start = self.inner.start_score(label, weight)
-        return float32(start) if self.renews_leaves else start
+        return float32(start) if renews_leaves(self) else start
 
     def gradients(self, scores: Array, label: Array, weight: Array | None = None) -> tuple[Array, Array]:
         gradients, hessians = self.inner.gradients(scores, label, weight)

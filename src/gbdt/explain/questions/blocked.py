@@ -35,6 +35,7 @@ LOOSEST: dict[str, Any] = {
 FOR_CATEGORIES = ("min_data_per_group", "cat_smooth", "cat_l2", "max_cat_threshold")
 WAITING = "waiting in the heap"
 NO_GAIN = "no feature tells the rows' gradients apart, so no parameter would give a split any gain"
+NO_OWN_GAIN = "your own gain is above 0 for no split of these rows, under any parameters"
 HALVED = ("lambda_l1", "lambda_l2", "path_smooth", "cat_l2", "cat_smooth")
 
 
@@ -52,6 +53,7 @@ class Blocked(View):
     rules: tuple[str, ...]
     split: SplitView | None
     remedy: dict[str, Any]
+    no_gain_means: str = NO_GAIN
 
     @property
     def causes(self) -> str:
@@ -60,12 +62,12 @@ class Blocked(View):
 
     def cells(self) -> list[str]:
         best = [self.split.in_full, number(self.split.gain)] if self.split else ["none", ""]
-        remedy = {name: "..." if name == "bin_edges" else value for name, value in self.remedy.items()}
+        remedy = {name: ... if name == "bin_edges" else value for name, value in self.remedy.items()}
         return [self.title, f"{self.count:,}", self.causes or self.blocked_by or WAITING, *best, settings(remedy)]
 
     def sentence(self) -> str:
         if self.split is None:
-            return f"It has no_gain: {NO_GAIN}."
+            return f"It has no_gain: {self.no_gain_means}."
         if not self.remedy:
             return f"It is {WAITING}, to split at {self.split.in_full} for a gain of {number(self.split.gain)}."
         return (
@@ -93,12 +95,13 @@ class Stopped(View, Sequence[Blocked]):
 
     def blocks(self) -> list[Block]:
         causes = Counter(leaf.blocked_by or WAITING for leaf in self.leaves).most_common()
+        means = next((leaf.no_gain_means for leaf in self.leaves if leaf.blocked_by == "no_gain"), "")
         header = ["leaf", "rows", "blocked by", "best forbidden split", "gain", "would be allowed by"]
         return [
             Title(f"Why {self.title} stopped at {count_of(len(self), 'leaf', 'leaves')}"),
             *self.remarks,
             "Main causes: " + ", ".join(f"{name} ({count_of(n, 'leaf', 'leaves')})" for name, n in causes) + "."
-            + (f" no_gain means that {NO_GAIN}." if "no_gain" in dict(causes) else ""),
+            + (f" no_gain means that {means}." if means else ""),
             Table(header, len(self), lambda i: self.leaves[i].cells(), most=32),
         ]  # fmt: skip
 
@@ -141,7 +144,8 @@ def blocked(context: Context, node: Node, title: str, n_leaves: int) -> Blocked:
         loosest = replace(params, **levers)
         lost = best_lost_cut(context, node, loosest, list(range(len(context.words.names)))) if node.sums.H > 0 else None
         if lost is None:
-            return Blocked(title, node.sums.count, "no_gain", (), None, {})
+            means = NO_OWN_GAIN if "gain" in context.own.parts else NO_GAIN
+            return Blocked(title, node.sums.count, "no_gain", (), None, {}, means)
         view = lost.split
         remedy = lost.remedy | _for_lost_cut(context, lost.split, levers)
     if is_too_deep(node, params):

@@ -11,6 +11,7 @@ from gbdt import metrics
 from gbdt.compat.dump import importance
 from gbdt.explain.questions.blocked import blocked
 from gbdt.explain.questions.divergence import divergence
+from gbdt.explain.questions.faulty_parts import faulty_parts
 from gbdt.explain.questions.finding import Finding
 from gbdt.explain.questions.lost_cuts import best_lost_cut, unconstrained
 from gbdt.explain.render.document import Block, Title
@@ -57,7 +58,11 @@ def diagnose(rederiver: Rederiver, trees_of: TreesOf, history: History) -> Diagn
     model = rederiver.model
     findings: list[Finding] = []
     unchecked = []
-    checks = {"the training loss": divergence(rederiver), "splits and bins": _from_trees(trees_of, model)}
+    checks = {
+        "your own parts": _from_parts(trees_of, model),
+        "the training loss": divergence(rederiver),
+        "splits and bins": _from_trees(trees_of, model),
+    }
     for subject, found in checks.items():
         try:
             findings += found
@@ -67,6 +72,12 @@ def diagnose(rederiver: Rederiver, trees_of: TreesOf, history: History) -> Diagn
     if not history.keys() - {"training", "train"}:
         unchecked.append("overfitting, because there is no validation history. Train with valid_sets")
     return Diagnosis(findings, unchecked)
+
+
+def _from_parts(trees_of: TreesOf, model: Model) -> Iterator[Finding]:
+    for stage in model.stages:
+        if stage.parts and stage.first_round < model.n_rounds:
+            yield from faulty_parts(trees_of(stage.first_round)[0])
 
 
 def _from_trees(trees_of: TreesOf, model: Model) -> Iterator[Finding]:

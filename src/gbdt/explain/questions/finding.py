@@ -9,7 +9,10 @@ from gbdt.explain.render.view import View
 
 @dataclass(frozen=True, repr=False)
 class Finding(View):
-    """`kind` is "diverged", "constant", "ran_out", "lost_cut", "unreachable_leaves", "tiny_leaves" or "overfitting"."""
+    """`kind` is one of these:
+
+    "faulty_part", "diverged", "constant", "ran_out", "lost_cut", "unreachable_leaves", "tiny_leaves", "overfitting"
+    """
 
     kind: str
     summary: str

@@ -35,7 +35,7 @@ REASONS = {
     "min_gain_to_split": "its gain does not exceed min_gain_to_split={0.min_gain_to_split:g}",
     "no_gain": "it gains nothing",
     "empty": "all of the node's rows are on one side of it",
-    "binning": "it falls inside a bin, so the search never sees it (see max_bin and min_data_in_bin)",
+    "binning": "it falls inside a bin, so the search never sees it (run.bins shows what chose the edges)",
     "category_order": "the search tries only single categories, or runs from either end of their sorted order",
 }
 

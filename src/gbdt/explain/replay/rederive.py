@@ -16,6 +16,7 @@ from gbdt.compat.parameters import canonical
 from gbdt.data.tables import Matrix
 from gbdt.explain.replay import foreign
 from gbdt.fast.seam import Training
+from gbdt.objectives import Objective
 from gbdt.params import Params
 from gbdt.prediction.model import Model, Stage
 from gbdt.training import assembly
@@ -61,9 +62,9 @@ class Rederiver:
         """A part goes to the stages that had it. If none did, it goes to all, to be compared with the stock one."""
         unused = self._replaced - set(stage.parts if stage else ())
         parts = {name: each for name, each in self._own.parts.items() if name not in unused}
-        is_subclass = stage is not None and "objective" in stage.parts
+        is_subclass = isinstance(self._own.objective, Objective) and "objective" not in unused
         is_function = params.objective == "custom" and "gradients" not in parts
-        return Own(parts, self._own.objective if is_subclass or is_function else None)
+        return Own(parts, self._own.objective if (is_subclass and "gradients" not in parts) or is_function else None)
 
     def prepared(self, params: Params, stage: Stage | None = None, unknown: str = "") -> Setting:
         own = self.own(stage, params)

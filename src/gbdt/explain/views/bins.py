@@ -40,10 +40,10 @@ class BinsView(PictureView):
     _bins: Bins
     _values: tuple[Array, Array]
     _words: Words
-    _params: Params
+    _limits: str  # what decided the edges
 
     @classmethod
-    def of(cls, train: TrainingData, params: Params, words: Words, feature: int) -> BinsView:
+    def of(cls, train: TrainingData, params: Params, words: Words, feature: int, own_edges: bool) -> BinsView:
         data = train.binned.data
         bins = data.bins[feature]
         column = raw_column(train.matrix(), feature, train.targets.present)
@@ -57,15 +57,18 @@ class BinsView(PictureView):
         else:
             merged = (codes[:-1] == codes[1:]).nonzero()[0]
             lost = distinct[merged] / 2 + distinct[merged + 1] / 2
+        limits = f"max_bin={params.max_bin} and min_data_in_bin={params.min_data_in_bin}"
+        if categories is None and (own_edges or feature in map(words.index, params.bin_edges or ())):
+            limits = "your own bin_edges"
         group: list[int] = next((group for group in getattr(data, "bundles", ()) if feature in group), [])
         return cls(
             words.names[feature], bins.edges, categories, counts, bins.missing if bins.has_missing else None, lost,
-            [words.names[f] for f in group if f != feature], _unusable(bins, counts, len(np.unique(column)), params),
-            feature, bins, (distinct, each), words, params,
+            [words.names[f] for f in group if f != feature],
+            _unusable(bins, counts, len(np.unique(column)), params, limits),
+            feature, bins, (distinct, each), words, limits,
         )  # fmt: skip
 
     def blocks(self) -> list[Block]:
-        params = self._params
         words = self._words
         bins = self._bins
         lost = self.lost_thresholds
@@ -86,7 +89,7 @@ class BinsView(PictureView):
             blocks.append(
                 "Values that share a bin cannot be separated, so "
                 f"{count_of(len(lost), 'threshold is', 'thresholds are')} "
-                f"lost: {shown}. The limits are max_bin={params.max_bin} and min_data_in_bin={params.min_data_in_bin}."
+                f"lost: {shown}. The limits are {self._limits}."
             )
         else:
             blocks.append("Every value has its own bin, so no threshold is lost.")
@@ -156,14 +159,11 @@ class BinsView(PictureView):
         return scene
 
 
-def _unusable(bins: Bins, counts: Array, n_distinct: int, params: Params) -> str | None:
+def _unusable(bins: Bins, counts: Array, n_distinct: int, params: Params, limits: str) -> str | None:
     if n_distinct < 2:
         return "it has the same value in every row"
     if np.count_nonzero(counts) < 2:
-        return (
-            f"all of its values share one bin, under min_data_in_bin={params.min_data_in_bin} "
-            f"and max_bin={params.max_bin}"
-        )
+        return f"all of its values share one bin, under {limits}"
     missing = counts[bins.missing] if bins.has_missing else 0
     total = counts.sum()
     left = np.delete(counts, bins.missing).cumsum() if bins.has_missing else counts.cumsum()

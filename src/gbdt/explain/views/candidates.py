@@ -16,7 +16,7 @@ from gbdt.explain.render.view import View
 from gbdt.explain.replay.context import Context, cut_of
 from gbdt.explain.replay.listing import listings
 from gbdt.explain.words import count_of, number, tidy
-from gbdt.grower import Node
+from gbdt.grower import Node, Rules
 from gbdt.histogram import Sums
 from gbdt.split import Split, is_legal
 from gbdt.techniques.candidates import Candidates, scores
@@ -85,16 +85,20 @@ def judge(context: Context, node: Node, seen: Node, found: Candidates) -> tuple[
     with np.errstate(all="ignore"):
         children, parent = scores(unordered, seen, found)
         gain = children - parent
+        stock_gain = gain
+        if "gain" in context.own.parts:
+            stock_gain = np.subtract(*scores(Rules(params), seen, found))
         out_of_order = np.isfinite(children) & (scores(rules, seen, found)[0] != children)
     noise = rules.noise(node, by_category=found.kind != "numeric")
+    is_real = (gain > 0) & (np.fmax(gain, stock_gain) > noise)
     too_few = ~is_legal(Sums(0.0, np.inf, np.minimum(found.left.count, found.right.count)), params) & ~found.legal
     too_light = ~is_legal(Sums(0.0, np.minimum(found.left.H, found.right.H), np.inf), params)
     broken = {
         "min_data_in_leaf": too_few,
         "min_sum_hessian_in_leaf": too_light,
         "monotone_constraints": out_of_order,
-        "min_gain_to_split": (gain <= params.min_gain_to_split) & (gain > noise),
-        "no_gain": ~(gain > noise),
+        "min_gain_to_split": (gain <= params.min_gain_to_split) & is_real,
+        "no_gain": ~is_real,
     }
     if found.kind == "sorted":
         broken["min_data_per_group"] = ~found.legal & ~too_few & ~too_light
