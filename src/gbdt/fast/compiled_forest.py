@@ -22,6 +22,7 @@ NO_LEAVES = np.empty((0, 0), np.int32)
 
 class CompiledForest(TunedForest):
     costs = thresholds.NUMBA_COSTS
+    is_compiled = True
 
     def __init__(self, trees: Sequence[Tree], num_class: int) -> None:
         super().__init__(trees, num_class)

@@ -81,6 +81,9 @@ def _as_packed(data: BinnedData) -> PackedData:
 
 
 def _forest(forest: Forest, job: Prediction) -> Forest:
+    forest.may_fall_back = job.engine == "auto"
+    if forest.is_compiled and job.engine != "numpy":
+        return forest
     n_trees = len(forest.trees)
     seconds = thresholds.prediction_seconds(job.n_rows, n_trees)
     kind = TunedForest
@@ -90,7 +93,7 @@ def _forest(forest: Forest, job: Prediction) -> Forest:
     if type(forest) is not kind:
         forest = kind(forest.trees, forest.num_class)
         forest.from_seam = True
-    forest.may_fall_back = job.engine == "auto"
+        forest.may_fall_back = job.engine == "auto"
     return forest
 
 

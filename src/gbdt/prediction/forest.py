@@ -18,7 +18,8 @@ from gbdt.tree import Tree
 class Forest:
     """Trees by round and class, with their final values: shrunk, and with the start score."""
 
-    may_fall_back = True  # to NumPy, if this is a compiled forest and Numba fails
+    is_compiled = False
+    may_fall_back = True  # to NumPy, if it is compiled and Numba fails
 
     def __init__(self, trees: Sequence[Tree], num_class: int) -> None:
         self.trees = trees
