@@ -40,6 +40,12 @@ def test_each_objective(objective):
     )
 
 
+def test_the_logistic_loss_with_numpys_own_exp(monkeypatch):
+    monkeypatch.setattr("gbdt.fast.kernels.gradients.has_numpys_exp", lambda: False)
+    X, y = mixed(6000, objective="binary")
+    assert same_trees(fit(X, y, 5, objective="binary", engine="numba"), fit(X, y, 5, objective="binary"))
+
+
 @given(problems(), st.sampled_from([{}, {"lambda_l1": 0.1, "lambda_l2": 1}, {"path_smooth": 2}, {"subsample": 0.5}]))
 def test_awkward_values(problem, extra):
     X, y, weight = problem

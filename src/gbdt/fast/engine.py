@@ -59,8 +59,9 @@ class FastEngine(PackedEngine):
         steepness = 0.0
         if isinstance(objective, Logistic):
             steepness = float(objective.params.sigmoid)
-            derivatives.exponents(TEAM.board, parts, (scores, steepness, out[1]))
-            scores = np.exp(out[1], out=out[1])  # NumPy's, since Numba's may differ in the last bit
+            with_exp = derivatives.has_numpys_exp()
+            derivatives.exponents(TEAM.board, parts, (scores, steepness, with_exp, out[1]))
+            scores = out[1] if with_exp else np.exp(out[1], out=out[1])
         derivatives.derive(TEAM.board, parts, (scores, label, NO_WEIGHTS if weight is None else weight, steepness, out))
         return out[:1], out[1:]
 

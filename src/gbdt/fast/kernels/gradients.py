@@ -1,25 +1,42 @@
 """Twin of `Objective.gradients` for the two commonest losses. The others use NumPy on both engines."""
 
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.fast.runtime.compiler import kernel
-from gbdt.fast.runtime.threads import in_parts, share
+from gbdt.fast.runtime.threads import TEAM, in_parts, share
 from gbdt.objectives import log_odds_against, logistic_derivatives, probability, squared_error_derivatives
 
 
 @in_parts
-def _exponents(part: int, parts: int, all_scores: Array, steepness: float, all_out: Array) -> None:
+def _exponents(part: int, parts: int, all_scores: Array, steepness: float, with_exp: bool, all_out: Array) -> None:
     start, end = share(len(all_scores), part, parts)
     scores = all_scores[start:end]
     out = all_out[start:end]
     for i in range(len(scores)):
         out[i] = log_odds_against(scores[i], steepness)
+    for i in range(len(out) if with_exp else 0):
+        out[i] = np.exp(out[i])
 
 
 @kernel
 def exponents(board: Array, parts: int, arguments: Any) -> None:
     _exponents(board, parts, arguments)
+
+
+@cache
+def has_numpys_exp() -> bool:
+    """On many processors NumPy calls the C library's exp, as Numba does. Only then may threads share that work.
+
+    Elsewhere NumPy has a quick one of its own, whose last bit differs for some numbers.
+    """
+    probe = np.linspace(-40, 40, 50_001)
+    found = np.empty_like(probe)
+    exponents(TEAM.board, 1, (probe, -1.0, True, found))
+    return np.array_equal(found, np.exp(probe))
 
 
 @in_parts
