@@ -27,4 +27,6 @@ for extra in {}, {"boosting": "dart", "data_sample_strategy": "goss", "learning_
     assert tree.reproduced
     for view in tree, tree.steps[2], tree.root.why("dest"), tree.why_stopped(), run.diagnose(), run.prediction(0):
         assert str(view) and view._repr_html_()
+assert gbdt.grade("histogram", gbdt.histogram.build_histogram).passed
+assert gbdt.worksheet("heap", 1).to_latex(solution=True)
 print("Pyodide: trained, saved, loaded and replayed")

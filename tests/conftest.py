@@ -4,7 +4,14 @@ import pytest
 from containers import CONTAINERS, ENTRIES
 from hypothesis import HealthCheck, settings
 
-collect_ignore = ["containers.py", "helpers.py", "real_tables.py", "student.py", "version_1_cases.py"]
+collect_ignore = [
+    "containers.py",
+    "helpers.py",
+    "real_tables.py",
+    "student.py",
+    "lessons/submissions",
+    "version_1_cases.py",
+]
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)

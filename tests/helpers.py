@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import gbdt
 from gbdt.arrays import Array
+from gbdt.testing import tables
 
 ROOT = Path(__file__).parent.parent
 EXACT = {"min_data_in_leaf": 1, "min_data_in_bin": 1, "min_sum_hessian_in_leaf": 0}
@@ -97,10 +98,8 @@ TECHNIQUES = {
 def problems(draw, max_rows=40):
     """A small table with ties, NaN and infinities, and gradients and Hessians of any magnitude."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    n = draw(st.integers(2, max_rows))
-    n_features = draw(st.integers(1, 3))
-    pool = draw(st.lists(st.floats() | st.integers(-3, 3).map(float), min_size=2, max_size=9))
-    X = rng.choice(pool + [np.nan] * draw(st.integers(0, 2)), size=(n, n_features))
+    X = draw(tables(2, max_rows, awkward=True))
+    n = len(X)
     g = rng.integers(-2, 3, n).astype(float) if draw(st.booleans()) else rng.normal(size=n)
     weight = draw(
         st.sampled_from([np.ones(n), np.full(n, 1 / n), rng.random(n) + 0.01, 10.0 ** rng.integers(-3, 4, n)])

@@ -32,13 +32,15 @@ lazy from gbdt.api.plotting import plot_importance, plot_metric, plot_tree
 lazy from gbdt.api.replay import by_hand, check_objective, compare, replay
 lazy from gbdt.api.training import train
 lazy from gbdt.callback import EarlyStopException, early_stopping, log_evaluation, record_evaluation, reset_parameter
+lazy from gbdt.lessons.grader.grading import grade
+lazy from gbdt.lessons.worksheets.topics import worksheet
 lazy from gbdt.params import Params
 
 __version__ = "0.2.0"
 __all__ = [
     "Booster", "CVBooster", "Dataset", "EarlyStopException", "Params", "by_hand", "check_objective", "compare", "cv",
-    "early_stopping", "log_evaluation", "plot_importance", "plot_metric", "plot_tree", "record_evaluation", "replay",
-    "reset_parameter", "train",
+    "early_stopping", "grade", "log_evaluation", "plot_importance", "plot_metric", "plot_tree", "record_evaluation",
+    "replay", "reset_parameter", "train", "worksheet",
 ]  # fmt: skip
 
 # These need scikit-learn. They cannot be lazy imports, because `help(gbdt)` resolves those.
@@ -48,6 +50,8 @@ _ESTIMATORS = ("GBDTClassifier", "GBDTRegressor", "LGBMClassifier", "LGBMRegress
 def __getattr__(name: str) -> Any:
     if name in _ESTIMATORS:
         return getattr(import_module("gbdt.api.estimators"), name)
+    if name == "testing":  # and this needs Hypothesis
+        return import_module("gbdt.testing")
     raise AttributeError(f"module 'gbdt' has no attribute {name!r}")
 
 

@@ -9,7 +9,7 @@ however many rows there are. Bins hold about equal numbers of rows, and NaN gets
 >>> bins = find_bins(x, Params(min_data_in_bin=1))
 >>> bins.edges, bins.encode(x)
 (array([1.5, 2.5, 3.5]), array([0, 1, 2, 3]))
->>> find_bins(x).edges  # by default a bin stays open until it has three rows
+>>> find_bins(x).edges  # by default a bin closes at three rows, and the last gets what is left
 array([3.5])
 """
 

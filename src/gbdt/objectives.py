@@ -7,6 +7,8 @@ g and h, which are all that a tree ever sees of the labels:
     g = d loss / dF         the gradient: which way is uphill, and how steeply
     h = d² loss / dF²       the Hessian: how fast that slope changes
 
+For some losses a stand-in makes a better h, such as 1 where the second derivative is 0.
+
 All seven files use the same four rows, with x = 1, 2, 3, 4 and these labels:
 
 >>> y = np.array([1.0, 1.0, 3.0, 3.0])
@@ -141,6 +143,7 @@ class Softmax(LogScale):
     """
 
     name = "multiclass"
+    stand_in = "h is not the second derivative, p (1 - p), but that times K / (K - 1) for K classes."
 
     def start_score(self, label: Array, weight: Array | None = None) -> Array:
         totals = np.bincount(label.astype(np.intp), weight, self.params.num_class)

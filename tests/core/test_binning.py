@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import gbdt
-from gbdt.binning import Bins, bin_data, find_bins
+from gbdt import testing
+from gbdt.binning import Bins, bin_data, bin_edges, find_bins
 from gbdt.params import Params
 
 columns = st.lists(st.floats() | st.integers(-4, 4).map(float), min_size=1, max_size=80).map(np.array)
@@ -86,3 +87,7 @@ def test_a_dataset_is_binned_again_only_when_needed():
 def test_nan_takes_one_of_the_bins(max_bin):
     values = np.append(np.arange(100.0), np.nan)
     assert find_bins(values, Params(max_bin=max_bin)).size == max_bin
+
+
+def test_bins_keep_order():
+    testing.check_bin_edges(bin_edges)

@@ -6,6 +6,7 @@ from helpers import EXACT, problems
 from hypothesis import given
 from numpy.testing import assert_array_equal
 
+from gbdt import testing
 from gbdt.binning import bin_data
 from gbdt.engine import Engine
 from gbdt.fine_print.grid import grid_step
@@ -69,3 +70,7 @@ def test_gradients_that_cannot_be_squared_are_refused(bad):
 
 def test_subnormal_gradients_round_to_zero():
     assert make_exact(np.array([5e-324, 0])).tolist() == [0, 0]
+
+
+def test_conservation():
+    testing.check_histogram(build_histogram)

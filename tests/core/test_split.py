@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gbdt
+from gbdt import testing
 from gbdt.binning import bin_data
 from gbdt.engine import Engine
 from gbdt.grower import Grower
 from gbdt.histogram import Sums
 from gbdt.params import Params
-from gbdt.split import Split, best_split, is_legal, leaf_score, leaf_value, rank
+from gbdt.split import Split, best_split, gain, is_legal, leaf_score, leaf_value, rank
 
 
 def exact_score(pairs, params):
@@ -127,3 +128,7 @@ def test_the_last_bin_is_nans_unless_another_is_named():
 def test_splits_rank_by_gain_and_then_by_feature():
     splits = [Split(feature, 0, True, gain, None, None, Params()) for feature, gain in [(0, 1), (2, 5), (1, 5)]]
     assert [split.feature for split in sorted(splits, key=rank)] == [1, 2, 0]
+
+
+def test_the_gain_is_twice_the_fall_in_the_quadratic_loss():
+    testing.check_gain(gain)

@@ -10,7 +10,7 @@ def test_help_needs_no_optional_package():
         import gbdt
         from gbdt import *
         for module in pkgutil.walk_packages(gbdt.__path__, "gbdt."):
-            if not module.name.startswith(("gbdt.fast.", "gbdt.api.estimator")):
+            if not module.name.startswith(("gbdt.fast.", "gbdt.api.estimator", "gbdt.testing")):
                 pydoc.render_doc(module.name)
         print("class Dataset" in pydoc.render_doc(gbdt, renderer=pydoc.plaintext))
     """

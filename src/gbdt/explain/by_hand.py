@@ -15,7 +15,7 @@ from gbdt.explain.render.view import View
 from gbdt.explain.replay.grown import Grown
 from gbdt.explain.steps import StepView
 from gbdt.explain.trees import TreeView
-from gbdt.explain.views.candidates import HEADER, SplitView
+from gbdt.explain.views.candidates import HEADER, SplitView, below_zero
 from gbdt.explain.words import number
 from gbdt.grower import Grower
 
@@ -45,7 +45,12 @@ class Forced(View):
         else:
             text = f"It gains {number(self.gain)}. The grower would not have split this leaf."
         rows = [self.split.cells(), *([self.best.cells()] if self.best else [])]
-        return [Title(f"Forced: {self.split.question}"), text, Table.of(HEADER, rows, marked=0)]
+        return [
+            Title(f"Forced: {self.split.question}"),
+            text,
+            Table.of(HEADER, rows, marked=0),
+            *below_zero(self.step.node._context, [self.gain]),
+        ]
 
 
 class HandTree(TreeView):

@@ -112,15 +112,21 @@ class NodeView(View):
         return CandidateList(self._context, self._node, self._title, by_search, index)
 
     def why(self, feature: int | str | None = None) -> Why:
-        """Why the best split won. The picture shows its feature, or the one given."""
+        """Why the best split won, or why the feature that is given lost to it."""
         index = None if feature is None else self._context.words.index(feature)
         return Why.of(self.candidates(), index, self._remarks())
 
-    def why_not(self, feature: int | str, threshold: Any, missing_left: bool | None = None) -> WhyNot:
-        """Why not `feature <= threshold`? For a categorical feature, give the categories that would go left."""
-        return WhyNot.of(
-            self.candidates(), self._context.words.index(feature), threshold, missing_left, self._remarks()
-        )
+    def why_not(self, feature: int | str, threshold: Any = None, missing_left: bool | None = None) -> WhyNot:
+        """Why not `feature <= threshold`? Without a threshold: why not that feature's best split?
+
+        For a categorical feature, give the categories that would go left.
+        """
+        index = self._context.words.index(feature)
+        if threshold is not None:
+            return WhyNot.of(self.candidates(), index, threshold, missing_left, self._remarks())
+        if missing_left is not None:
+            raise ValueError("missing_left needs a threshold")
+        return WhyNot.of_feature(self.candidates(), index, self._remarks())
 
     def math(self) -> Arithmetic:
         """The node's value, and its gain or its output, worked out."""

@@ -15,6 +15,8 @@ from gbdt.explain.replay.context import raw_column
 from gbdt.explain.replay.regrow import Replayed
 from gbdt.explain.trees import TreeView
 from gbdt.explain.words import Words, count_of, listed, number
+from gbdt.objectives import Logistic, Softmax
+from gbdt.techniques.wrapped import innermost
 
 MOST_DOTS = 400
 
@@ -77,6 +79,19 @@ class RoundView(PictureView):
         return setting.train.targets.weight is not None and not callable(setting.own.objective)
 
     @property
+    def predictions(self) -> Array:
+        """The `scores` after the link: for a classifier, the probabilities p."""
+        return self._replayed.objective.transform(self.scores)
+
+    def _key(self) -> str:
+        """What the table's letters mean."""
+        _, _, own, *_ = self._replayed.setting
+        if own.objective is not None or "gradients" in own.parts:
+            return "F is the raw score. g and h come from your own function."
+        stand_in = getattr(innermost(self._replayed.objective), "stand_in", "h is the second derivative.")
+        return f"F is the raw score, and g is the derivative of the loss with respect to F. {stand_in}"
+
+    @property
     def trees(self) -> list[TreeView]:
         """One for each class."""
         if self.unknown:
@@ -133,18 +148,25 @@ class RoundView(PictureView):
                 else ""
             )
             blocks.append(f"The trees learn from {len(self.sample_rows):,} of the {count_of(n_rows, 'row')}.{extra}")
-        arrays = {"F": self.scores, "g": self.gradients, "h": self.hessians, "F after": self.new_scores}
-        columns = dict(arrays) if self.scores.ndim == 1 else {}
+        has_p = isinstance(innermost(self._replayed.objective), Logistic | Softmax)
+        arrays = {
+            "F": self.scores,
+            **({"p": self.predictions} if has_p else {}),
+            "g": self.gradients,
+            "h": self.hessians,
+        }
+        columns = arrays | {"F after": self.new_scores} if self.scores.ndim == 1 else {}
         for k in range(min(self.scores.shape[1], 4)) if self.scores.ndim == 2 else ():
-            columns |= {f"{name} [{k}]": arrays[name][:, k] for name in "Fgh"}
+            columns |= {f"{name} [{k}]": values[:, k] for name, values in arrays.items()}
 
         def row(i: int) -> list[str]:
             used = [] if weight is None else [f"x {number(weight[i])}" if weight[i] else "left out"]
             return [str(i), number(self.label[i]), *(number(values[i]) for values in columns.values()), *used]
 
         blocks.append(
-            "F is the raw score. g and h are the first and second derivative of the loss with respect to F."
-            + (" Both are multiplied by the row's weight." if self._weighted else "")
+            self._key()
+            + (" p is the probability that F gives." if has_p else "")
+            + (" g and h are multiplied by the row's weight." if self._weighted else "")
             + (" [k] is the class; the first four are shown." if self.scores.size > 4 * n_rows else "")
         )
         blocks.append(Table(["row", "y", *columns, *(["sample"] if weight is not None else [])], n_rows, row, most=9))

@@ -1,7 +1,7 @@
 """GOSS, gradient-based one-side sampling: spend the time on the rows that the model still gets wrong.
 
-Keep the `top_rate` share of rows with the largest |g h|, and draw `other_rate` from the rest.
-Each drawn row then stands for several, so its g and h are multiplied by
+Keep the `top_rate` share of rows with the largest |g h|, as LightGBM does (the paper ranks by |g|), and
+draw `other_rate` from the rest. Each drawn row then stands for several, so its g and h are multiplied by
 
     (rows not in the top) / (rows drawn)
 

@@ -1,4 +1,6 @@
-"""Further objectives. With d = F - y, each class gives its loss and the derivatives that follow.
+"""Further objectives. With d = F - y, each class gives its loss, and g and h.
+
+g is the loss's slope. h is its second derivative, unless `stand_in` says what takes the place of that.
 
 To add one, write a class like these and list it in `OBJECTIVES` at the end. Its `name` then works in
 `params["objective"]` and in model files, and its `loss`, if it has one, is a metric of the same name.
@@ -26,6 +28,7 @@ class Quantile(Objective):
     """
 
     name = "quantile"
+    stand_in = "The second derivative is 0, so h = 1 stands in for it, and the leaves are set from the residuals."
 
     @property
     def level(self) -> float:
@@ -75,6 +78,7 @@ class Huber(AbsoluteError):
     """
 
     name = "huber"
+    stand_in = "The second derivative is 0 past alpha, so h = 1 stands in for it, and leaves are set from residuals."
 
     def loss(self, predictions: Array, label: Array) -> Array:
         distance = abs(predictions - label)
@@ -126,6 +130,7 @@ class Poisson(LogLink):
     """loss = e^F - y F. The Hessian is inflated to keep the first steps from overshooting."""
 
     name = "poisson"
+    stand_in = "h is not the second derivative, e^F, but that times e^poisson_max_delta_step, which shortens the steps."
 
     def loss(self, predictions: Array, label: Array) -> Array:
         return predictions - label * safe_log(predictions)

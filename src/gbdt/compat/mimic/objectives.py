@@ -20,6 +20,7 @@ class UnrenewedHuber(Objective):
     """Starts from the mean, and moves by at most alpha in a round."""
 
     name = Huber.name
+    stand_in = "The second derivative is 0 past alpha, so h = 1 stands in for it."
 
     def derivatives(self, scores: Array, label: Array) -> tuple[Numbers, Numbers]:
         return Huber(self.params).derivatives(scores, label)

@@ -8,21 +8,26 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from gbdt.compat.mimic.search import estimated_sides
 from gbdt.explain.questions.lost_cuts import best_lost_cut
+from gbdt.explain.questions.pairs import Pair, hidden_pair
 from gbdt.explain.render.document import Block, Table, Title
 from gbdt.explain.render.view import View
 from gbdt.explain.replay.context import Context
+from gbdt.explain.replay.listing import mixed_search
 from gbdt.explain.views.candidates import SplitView
 from gbdt.explain.words import count_of, number, settings
-from gbdt.grower import Node, find_split, is_too_deep
+from gbdt.grower import Node, Rules, Step, find_split, is_too_deep
 from gbdt.histogram import Sums
 from gbdt.params import MAX_LEAVES
 from gbdt.split import Split, has_value
+from gbdt.techniques.categorical import sorted_params
+from gbdt.techniques.constraints import Constrained
 from gbdt.training.dialect import FLAG
 
 # Each parameter's loosest value. When several would do, the first is named as the main one.
@@ -54,6 +59,7 @@ class Blocked(View):
     split: SplitView | None
     remedy: dict[str, Any]
     no_gain_means: str = NO_GAIN
+    pair: Pair | None = None  # two splits that gain together, though no single one does
 
     @property
     def causes(self) -> str:
@@ -95,7 +101,9 @@ class Stopped(View, Sequence[Blocked]):
 
     def blocks(self) -> list[Block]:
         causes = Counter(leaf.blocked_by or WAITING for leaf in self.leaves).most_common()
-        means = next((leaf.no_gain_means for leaf in self.leaves if leaf.blocked_by == "no_gain"), "")
+        idle = [leaf for leaf in self.leaves if leaf.blocked_by == "no_gain"]
+        means = next((leaf.no_gain_means for leaf in idle if not leaf.pair), "")
+        pairs = [f"In {leaf.title}, {leaf.no_gain_means}." for leaf in idle if leaf.pair]
         header = ["leaf", "rows", "blocked by", "best forbidden split", "gain", "would be allowed by"]
         return [
             Title(f"Why {self.title} stopped at {count_of(len(self), 'leaf', 'leaves')}"),
@@ -103,6 +111,7 @@ class Stopped(View, Sequence[Blocked]):
             "Main causes: " + ", ".join(f"{name} ({count_of(n, 'leaf', 'leaves')})" for name, n in causes) + "."
             + (f" no_gain means that {means}." if means else ""),
             Table(header, len(self), lambda i: self.leaves[i].cells(), most=32),
+            *pairs[:3],
         ]  # fmt: skip
 
 
@@ -115,8 +124,24 @@ def try_split(context: Context, node: Node, changes: dict[str, Any]) -> Split | 
     features = full.features
     if "feature_fraction" in changes or "feature_fraction_bynode" in changes:
         features = context.offered(node, **changes)
-    bounds = (-np.inf, np.inf) if "monotone_constraints" in changes else node.bounds
-    return find_split(engine, replace(full, features=features, bounds=bounds), rules)
+    like = revalued(context, node, rules) if changes else node
+    return find_split(engine, replace(full, features=features, value=like.value, bounds=like.bounds), rules)
+
+
+def revalued(context: Context, node: Node, rules: Rules) -> Node:
+    """The node with the value and the bounds that other rules would hand down to it, along the same splits."""
+    path = [node]
+    while (above := path[-1].parent) and isinstance(rules, Constrained):  # no other rules read them
+        path.append(above)
+    current = Node(node.rows, path[-1].sums, value=rules.root_value(path[-1]))
+    for parent, child in pairwise(reversed(path)):
+        split = parent.split
+        is_sorted = mixed_search(context).is_sorted[split.feature]
+        current.split = replace(split, params=sorted_params(rules.params) if is_sorted else rules.params)
+        step = Step(current, Node(node.rows, split.left), Node(node.rows, split.right))
+        rules.set_values(step)
+        current = step.left if child.leaf_index == parent.leaf_index else step.right
+    return current
 
 
 def blocked(context: Context, node: Node, title: str, n_leaves: int) -> Blocked:
@@ -138,14 +163,15 @@ def blocked(context: Context, node: Node, title: str, n_leaves: int) -> Blocked:
             needed = fewer if try_split(context, node, fewer) else needed
         split = try_split(context, node, needed)
     if split is not None:
-        view = SplitView.of(context, split)
         remedy = _tightened(context, node, split, needed)
+        view = SplitView.of(context, try_split(context, node, remedy) or split)  # with the gain that the remedy gives
     else:
         loosest = replace(params, **levers)
         lost = best_lost_cut(context, node, loosest, list(range(len(context.words.names)))) if node.sums.H > 0 else None
         if lost is None:
+            pair = hidden_pair(context, node, levers)
             means = NO_OWN_GAIN if "gain" in context.own.parts else NO_GAIN
-            return Blocked(title, node.sums.count, "no_gain", (), None, {}, means)
+            return Blocked(title, node.sums.count, "no_gain", (), None, {}, pair.sentence() if pair else means, pair)
         view = lost.split
         remedy = lost.remedy | _for_lost_cut(context, lost.split, levers)
     if is_too_deep(node, params):

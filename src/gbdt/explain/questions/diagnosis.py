@@ -13,7 +13,7 @@ from gbdt.explain.questions.blocked import blocked
 from gbdt.explain.questions.divergence import divergence
 from gbdt.explain.questions.faulty_parts import faulty_parts
 from gbdt.explain.questions.finding import Finding
-from gbdt.explain.questions.lost_cuts import best_lost_cut, unconstrained
+from gbdt.explain.questions.lost_cuts import best_lost_cut
 from gbdt.explain.render.document import Block, Title
 from gbdt.explain.render.view import View
 from gbdt.explain.replay.grown import Grown
@@ -103,11 +103,18 @@ def _from_trees(trees_of: TreesOf, model: Model) -> Iterator[Finding]:
 
 def _no_split(kind: str, summary: str, trees: list[Grown]) -> Finding:
     roots = {tree: blocked(tree.context, tree.context.grower.root, "leaf 0", n_leaves=1) for tree in trees}
-    tree = next((tree for tree in trees if roots[tree].blocked_by != "no_gain"), trees[0])
+    tree = next((tree for tree in trees if roots[tree].remedy or roots[tree].pair), trees[0])
     root = roots[tree]
     evidence = f"{tree.title} has {count_of(root.count, 'row')} at its root. {root.sentence()}"
     if root.remedy:
         return Finding(kind, summary, evidence, f"set {root.cells()[-1]}.", root.remedy)
+    if root.pair:
+        first, second = root.pair
+        advice = (
+            f"add a feature that combines {first.name} and {second.name}, such as their product. Sampling rows with "
+            "bagging_fraction also breaks the tie, and gbdt.by_hand lets you force the first split."
+        )
+        return Finding(kind, summary, evidence, advice, {})
     advice = (
         "none is needed if the fit is good. Otherwise check that the labels vary, and that the features vary with them."
     )
@@ -122,7 +129,7 @@ def _lost_cut(tree: Grown, features: list[int], is_constant: bool) -> Finding | 
     if not root.sums.H > 0 or (lost := best_lost_cut(context, root, params, features)) is None:
         return None
     search = context.searcher(**{FLAG: False}).engine.search
-    kept = search.best_split(replace(root, features=None), true_blocks(context, root), unconstrained(context, params))
+    kept = search.best_split(replace(root, features=None), true_blocks(context, root), context.rules(params))
     kept_gain = max(kept.gain if kept else 0.0, root.split.gain if context.grower.steps else 0.0)
     _, _, gradients, hessians = context.exact
     is_curved = hessians > 0

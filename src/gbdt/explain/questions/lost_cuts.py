@@ -9,7 +9,7 @@ from gbdt.binning import BinnedData, Bins, bin_edges, find_bins
 from gbdt.engine import Engine
 from gbdt.explain.replay.context import Context
 from gbdt.explain.views.candidates import SplitView
-from gbdt.grower import Node, Rules, find_split
+from gbdt.grower import Node, find_split
 from gbdt.params import MAX_BIN, Params
 from gbdt.training.parts import part
 
@@ -22,13 +22,8 @@ class LostCut:
     remedy: dict[str, Any]  # parameters under which the cut is a bin edge
 
 
-def unconstrained(context: Context, params: Params) -> Rules:
-    return context.rules(replace(params, max_delta_step=0.0, path_smooth=0.0, monotone_constraints=()))
-
-
 def best_lost_cut(context: Context, node: Node, params: Params, features: list[int]) -> LostCut | None:
     """The node's best cut among the raw values of these features, if it falls inside a bin."""
-    rules = unconstrained(context, params)
     gradients = context.exact.gradients[node.rows]
     hessians = context.exact.hessians[node.rows]
     numeric = [f for f in features if f not in context.train.schema.categorical]
@@ -40,7 +35,8 @@ def best_lost_cut(context: Context, node: Node, params: Params, features: list[i
             continue
         bins = Bins(distinct[:-1] / 2 + distinct[1:] / 2, bool(np.isnan(values).any()))
         engine = Engine(BinnedData([bins], bins.encode(values)[:, None]))
-        alone = Node(engine.all_rows(), node.sums)
+        rules = context.rules(replace(params, monotone_constraints=params.monotone_constraints[f : f + 1]))
+        alone = Node(engine.all_rows(), node.sums, value=node.value)
         alone.histogram = engine.histogram(alone, gradients, hessians)
         split = find_split(engine, alone, rules)
         if split and (best is None or split.gain > best[0].gain) and split.bin < len(bins.edges):

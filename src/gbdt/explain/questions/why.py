@@ -10,7 +10,7 @@ from gbdt.explain.render.document import Block, Picture, Table, Title
 from gbdt.explain.render.scene import BLUE, GREEN, GREY, INK, ORANGE, RED, Dots, Line, Panel, Scene, shortened
 from gbdt.explain.render.view import PictureView
 from gbdt.explain.replay.listing import as_seen, block_of, mixed_search
-from gbdt.explain.views.candidates import HEADER, CandidateList, SplitView
+from gbdt.explain.views.candidates import HEADER, CandidateList, SplitView, below_zero
 from gbdt.explain.views.histograms import HistogramView
 from gbdt.explain.words import count_of, listed, number
 from gbdt.techniques.categorical import CategoryBins, category_orders, sort_key
@@ -61,6 +61,9 @@ class Why(PictureView):
         if best is None:
             title = "no split is allowed"
             lead = f"It has {count_of(len(candidates), 'candidate')}, and none passes every rule."
+        elif best.feature != self.histogram.feature:
+            title = f"why not {self.histogram.name}"
+            lead = self.lost(best)
         else:
             title = f"why {best.question}" if candidates.was_split else f"its best split is {best.question}"
             lead = (
@@ -73,11 +76,11 @@ class Why(PictureView):
                     f"({self.margin / best.gain:.1%})."
                 )
         blocks: list[Block] = [Title(f"{candidates.title}: {title}"), *self.remarks, lead]
-        if self.ties:
+        if self.ties and best and best.feature == self.histogram.feature:
             blocks.append(f"It ties with {listed([tie.in_full for tie in self.ties], 3)}. {TIES}")
         if best:
             blocks += self.missing_rule(best)
-        blocks += self.details(None)
+        blocks += self.details(None, [each.gain for each in self.runners_up])
         rows = [each.cells() for each in [*([best] if best else []), *self.runners_up]]
         return (
             [*blocks, "The best candidate of each feature:", Table.of(HEADER, rows, marked=0 if best else None)]
@@ -85,11 +88,23 @@ class Why(PictureView):
             else blocks
         )
 
+    def lost(self, best: SplitView) -> str:
+        """How the feature that was asked about fared against the winner."""
+        winner = f"The winner is {best.in_full}, which gains {number(best.gain)}."
+        index = self.candidates.best_of(self.histogram.feature)
+        if index is None:
+            return f"It has no candidate, since the node's rows all share one of its bins. {winner}"
+        own = self.candidates[index]
+        text = f"Its best split, {own.in_full}, gains {number(own.gain)}"
+        if own.rules:
+            return f"{text}, but is ruled out by {' and '.join(own.rules)}. {winner}"
+        return f"{text}. {winner} {TIES}" if own.verdict == "tie" else f"{text}. {winner}"
+
     def missing_rule(self, best: SplitView) -> list[Block]:
         bins = self.histogram.bins
         side = "left" if best.missing_left else "right"
         if best.feature != self.histogram.feature:
-            return [f"Shown below, as asked, is {self.histogram.name}."]
+            return []
         if isinstance(bins, CategoryBins):
             return ["Missing, rare and unseen categories go right."]
         if bins.has_missing and (rows := int(self.histogram.count[bins.missing])):
@@ -100,8 +115,8 @@ class Why(PictureView):
         larger = ", with the larger child (left on a tie)" if follows_larger else ""
         return [f"No row here is missing this feature. One that is would go {side}{larger}."]
 
-    def details(self, asked: float | None) -> list[Block]:
-        """The picture and the table of the one feature."""
+    def details(self, asked: float | None, also_shown: list[float]) -> list[Block]:
+        """The picture and the table of the one feature. `also_shown` are the gains in the view's other tables."""
         candidates = self.candidates
         histogram = self.histogram
         params = self.candidates.context.params
@@ -125,11 +140,9 @@ class Why(PictureView):
             )
             blocks.append(Table.of([histogram.name, "G", "H", "rows", "G / (H + cat_smooth)"], rows))
         caption = f"Every candidate of {histogram.name} ({len(own):,})"
-        return (
-            [*blocks, Table(HEADER, len(own), lambda i: candidates[own[i]].cells(), marked, 12, caption)]
-            if own
-            else blocks
-        )
+        if own:
+            blocks.append(Table(HEADER, len(own), lambda i: candidates[own[i]].cells(), marked, 12, caption))
+        return [*blocks, *below_zero(candidates.context, [*candidates.gain[own], *also_shown])]
 
     def draw(self, asked: float | None) -> Scene:
         candidates = self.candidates

@@ -35,6 +35,7 @@ REASONS = {
     "min_gain_to_split": "its gain does not exceed min_gain_to_split={0.min_gain_to_split:g}",
     "no_gain": "it gains nothing",
     "empty": "all of the node's rows are on one side of it",
+    "one_bin": "the node's rows all share one of its bins, so it has no split to offer",
     "binning": "it falls inside a bin, so the search never sees it (run.bins shows what chose the edges)",
     "category_order": "the search tries only single categories, or runs from either end of their sorted order",
 }
@@ -150,6 +151,19 @@ class WhyNot(PictureView):
         position = bins.edges.searchsorted(cut) if fault else split.bin + 0.5
         return cls(Why.of(candidates, feature, remarks), view, float(position))
 
+    @classmethod
+    def of_feature(cls, candidates: CandidateList, feature: int, remarks: list[Block]) -> WhyNot:
+        """For the feature's best split."""
+        why = Why.of(candidates, feature, remarks)
+        index = candidates.best_of(feature)
+        if index is not None:
+            split = candidates[index]
+            return cls(why, split, None if split.categories is not None else candidates.position.item(index))
+        context = candidates.context
+        nothing = Split(feature, 0, False, 0.0, candidates.node.sums, Sums(0.0, 0.0, 0), context.params)
+        split = SplitView.of(context, nothing, verdict="one_bin", rules=("one_bin",))
+        return cls(why, replace(split, threshold=None, question=split.name, has_missing=False), None)
+
     gain = property(lambda self: self.split.gain)
     verdict = property(lambda self: self.split.verdict)
     rules = property(lambda self: self.split.rules)
@@ -180,4 +194,10 @@ class WhyNot(PictureView):
         rows = [self.split.cells()]
         rows += [why.best.cells()] if why.best and self.verdict not in ("chosen", "best") else []
         title = Title(f"{why.candidates.title}: why not {self.split.question}?")
-        return [title, *why.remarks, Note(self.answer()), Table.of(HEADER, rows), *why.details(self.position)]
+        return [
+            title,
+            *why.remarks,
+            Note(self.answer()),
+            Table.of(HEADER, rows),
+            *why.details(self.position, [self.gain]),
+        ]

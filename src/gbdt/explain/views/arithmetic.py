@@ -11,6 +11,7 @@ from gbdt.explain.render.scene import BLUE, GREEN, RED, Dots, Line, Panel, Scene
 from gbdt.explain.render.view import PictureView
 from gbdt.explain.replay.context import Context
 from gbdt.explain.replay.grown import Grown
+from gbdt.explain.views.candidates import below_zero
 from gbdt.explain.words import count_of, exact
 from gbdt.fine_print.routing import is_by_category
 from gbdt.grower import Node
@@ -94,7 +95,12 @@ class Arithmetic(PictureView):
         ]
         if self.children:
             question = self.context.question(node.split)
-            return [*blocks, f"Its split, {question}:", Lines(self.gain_lines(*self.children))]
+            return [
+                *blocks,
+                f"Its split, {question}:",
+                Lines(self.gain_lines(*self.children)),
+                *below_zero(self.context, [self.gain]),
+            ]
         if node.parent is None:
             return [
                 *blocks,

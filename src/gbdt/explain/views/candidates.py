@@ -21,6 +21,7 @@ from gbdt.histogram import Sums
 from gbdt.split import Split, is_legal
 from gbdt.techniques.candidates import Candidates, scores
 from gbdt.training.dialect import FLAG
+from gbdt.training.settings import constraints_in
 
 RULES = (
     "min_data_in_leaf", "min_sum_hessian_in_leaf", "min_data_per_group", "monotone_constraints",
@@ -75,6 +76,27 @@ class SplitView(View):
 
     def blocks(self) -> list[Block]:
         return [Table.of(HEADER, [self.cells()])]
+
+
+def below_zero(context: Context, gains: Any) -> list[Block]:
+    """Why a gain that is about to be shown is negative, if one is."""
+    params = context.params
+    if not (np.asarray(gains) < 0).any():
+        return []
+    if "gain" in context.own.parts:
+        return ["A negative gain is what your own function returned."]
+    causes = []
+    if penalties := [name for name in ("lambda_l1", "lambda_l2") if getattr(params, name)]:
+        causes.append(
+            f"each leaf pays the penalty of {' and '.join(penalties)}, so two children pay twice, their parent once"
+        )
+    if context.train.schema.categorical and params.cat_l2:
+        causes.append("the children of a sorted categorical split pay cat_l2, and their parent does not")
+    if constraints := constraints_in(params):
+        causes.append(f"{' and '.join(constraints)} can keep a child from the value that would suit it best")
+    if not causes:
+        return ["A negative gain here is a rounding error: without a penalty, no split can raise the loss."]
+    return [f"A gain is negative where the split costs more than it saves: {'; '.join(causes)}."]
 
 
 def judge(context: Context, node: Node, seen: Node, found: Candidates) -> tuple[Array, Array]:
@@ -178,6 +200,14 @@ class CandidateList(View, Sequence[SplitView]):
             verdict = "tie" if self.gain[i] >= self.best_gain * (1 - 1e-12) else "lower gain"
         return SplitView.of(self.context, self.split(i), verdict=verdict, rules=rules)
 
+    def best_of(self, feature: int) -> int | None:
+        """The index of a feature's best candidate: an allowed one, if it has any."""
+        own = (self.feature == feature).nonzero()[0]
+        if self.best in own:
+            return self.best
+        gain = np.nan_to_num(self.gain[own], nan=-np.inf)
+        return own.item(np.lexsort((-gain, ~self.legal[own]))[0]) if len(own) else None
+
     def rules(self, i: int) -> tuple[str, ...]:
         broken = int(self._table["broken"][i])
         return tuple(rule for bit, rule in enumerate(RULES) if broken >> bit & 1)
@@ -191,4 +221,5 @@ class CandidateList(View, Sequence[SplitView]):
         return [
             Title(f"{self.title}: {count_of(len(self), 'candidate split')}, {self.legal.sum():,} allowed"),
             Table(HEADER, len(self), lambda i: self[i].cells(), self.best, 24),
+            *below_zero(self.context, self.gain),
         ]

@@ -1,7 +1,9 @@
 """Every notebook runs without Numba, with each exercise's own solution typed in."""
 
 import re
+from fractions import Fraction
 
+import numpy as np
 import pytest
 from helpers import ROOT
 
@@ -45,3 +47,23 @@ def test_a_typical_mistake_gets_its_own_hint(name):
         assert not check(name, mistake)
         assert hint in repr(check(name, mistake))
     assert "Replace" in repr(check(name, ...))
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("1a", [5]), ("1a", np.array([5.0])), ("1a", Fraction(5)), ("1b", (1.25, 1.25, 2.75, 2.75)),
+        ("1b", np.array([[1.25], [1.25], [2.75], [2.75]])), ("3b", iter([2, -1, 0])), ("4a", ["c"]), ("4a", "C"),
+        ("4b", ((3,), (7,))), ("5b", ("b", "c", "a")), ("5b", "b, c, a"), ("7b", {"a", "c"}), ("7b", ("c", "a")),
+        ("2a", lambda *given: [EXERCISES["2a"].solution(*given)]),
+        ("2a", lambda *given: np.array([EXERCISES["2a"].solution(*given)])),
+    ],
+)  # fmt: skip
+def test_right_values_in_another_form_are_right(name, answer):
+    assert check(name, answer)
+
+
+def test_an_error_or_a_set_is_explained():
+    assert "ZeroDivisionError" in repr(check("2a", lambda *_: 1 / 0))
+    assert "no order" in repr(check("5b", {"a", "b", "c"}))
+    assert not check("5b", ("c", "b", "a"))

@@ -4,7 +4,7 @@
 Right.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ class Exercise(NamedTuple):
     hint: str
     mistakes: Sequence[tuple[Any, str]]
     arguments: Sequence[tuple[float, ...]] = ()
+    has_order: bool = True
 
 
 # fmt: off
@@ -88,7 +89,7 @@ EXERCISES = {
     "7a": Exercise(4.5, "The drawn rows must stand for all the rows outside the top.", [
         (5, "They stand only for the rows outside the top, which are 90%, not 100%.")]),
     "7b": Exercise(["a", "c"], "Two features can share a column only if no row sets both.", [
-        (["a", "b"], "Both are set in row 0."), (["b", "c"], "Both are set in row 3.")]),
+        (["a", "b"], "Both are set in row 0."), (["b", "c"], "Both are set in row 3.")], has_order=False),
     "8a": Exercise(30, "The estimate is H of the side, times the node's rows, over H of the node.", [
         (8, "That is the true count. LightGBM's search never sees it.")]),
     "8b": Exercise("min_sum_hessian_in_leaf", "Replay the model, and look at the root's blocked_by.", [
@@ -106,21 +107,36 @@ def check(name: str, answer: Any) -> Feedback:
     def result(value: Any) -> Any:
         return [value(*each) for each in exercise.arguments] if callable(value) else value
 
-    given = result(answer)
-    if given is ... or (exercise.arguments and callable(answer) and ... in given):
+    try:
+        given = flat(result(answer))
+    except Exception as error:
+        return Feedback(False, f"Not yet. Your function raised {type(error).__name__}: {error}")
+    if any(each is ... for each in given):
         return Feedback(False, "Replace ... with your answer.")
-    if _equal(given, result(exercise.solution)):
+    if isinstance(answer, set | frozenset) and len(answer) > 1 and exercise.has_order:
+        return Feedback(False, "Not yet. A set has no order: write a list.")
+    if _equal(given, flat(result(exercise.solution)), exercise):
         return Feedback(True, "Right.")
-    hints = (hint for mistake, hint in exercise.mistakes if _equal(given, result(mistake)))
+    hints = (hint for mistake, hint in exercise.mistakes if _equal(given, flat(result(mistake)), exercise))
     return Feedback(False, f"Not yet. {next(hints, exercise.hint)}")
 
 
-def _equal(given: Any, expected: Any) -> bool:
+def flat(value: Any) -> list[Any]:
+    """The numbers or words in an answer, whatever holds them."""
+    if isinstance(value, np.ndarray):
+        return value.ravel().tolist()
+    if isinstance(value, str):
+        return value.replace(",", " ").lower().split()
+    return [each for item in value for each in flat(item)] if isinstance(value, Iterable) else [value]
+
+
+def _equal(given: list[Any], expected: list[Any], exercise: Exercise) -> bool:
     """Words and whole numbers must match exactly, and other numbers to three digits."""
     kind = np.asarray(expected).dtype.kind
+    if kind == "U":
+        return given == expected if exercise.has_order else sorted(map(str, given)) == sorted(expected)
     try:
-        if np.shape(given) != np.shape(expected) or kind == "U":
-            return np.array_equal(given, expected)
-        return np.allclose(np.asarray(given, np.float64), expected, rtol=5e-3 if kind == "f" else 0, atol=1e-9)
+        values = np.array(given, np.float64)
     except TypeError, ValueError:
         return False
+    return len(given) == len(expected) and np.allclose(values, expected, rtol=5e-3 if kind == "f" else 0, atol=1e-9)

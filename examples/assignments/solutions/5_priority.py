@@ -1,0 +1,2 @@
+def priority(leaf):
+    return leaf.split.gain
