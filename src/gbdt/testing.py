@@ -93,7 +93,7 @@ def check_histogram(histogram: Function, subtract: Function | None = None, examp
         n_bins = int(codes.max()) + 1 + spare_bins
 
         def built(rows: Array) -> Sums:
-            result = np.array(histogram(codes[rows], g[rows], h[rows], n_bins), np.float64)
+            result = np.array(list(histogram(codes[rows], g[rows], h[rows], n_bins)), np.float64)
             _expect(result.shape, (3, codes.shape[1], n_bins), "the shape of (G, H, count) is (3, features, n_bins)")
             totals = g[rows].sum(), h[rows].sum(), rows.sum()
             for name, bins, total in zip(Sums._fields, result, totals):

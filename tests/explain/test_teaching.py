@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gbdt
+from gbdt.explain.words import number
 from gbdt.techniques import losses
 
 X4, Y4 = gbdt.datasets.four_rows()
@@ -96,6 +97,7 @@ def test_on_xor_the_advice_is_that_only_a_pair_of_splits_gains(copies):
     (finding,) = run.diagnose()
     assert "a pair of splits does" in finding.evidence
     assert "combines Column_0 and Column_1" in finding.advice
+    assert ("min_data_in_leaf=1" in finding.advice) == (copies == 1)
     assert "a pair of splits does" in text(run.tree(0).why_stopped())
     assert fit(np.column_stack([X, X.prod(axis=1)]), y, 1, **EXACT).trees[0].gain.size
     assert replay(X[:, :1], y).tree(0).why_stopped()[0].pair is None
@@ -122,3 +124,29 @@ def test_why_for_a_losing_feature_has_its_own_heading():
     assert str(root.why(4)).splitlines()[0] == "Tree 0, split 0: why not Column_4"
     assert f"The winner is {root.split.question}" in text(root.why(4))
     assert str(root.why(0)) == str(root.why())
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_gain_of_a_lost_cut_is_the_one_that_its_remedy_gives(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.permutation(9)[:, None] * 1.0
+    y = rng.integers(0, 9, 9)
+    params = {"lambda_l2": seed % 3, "max_delta_step": seed % 2, "min_data_in_bin": 9}
+    for finding in replay(X, y, **params).diagnose():
+        if finding.kind == "lost_cut":
+            gain = replay(X, y, **params | finding.remedy).tree(0).root.split.gain
+            assert f"it would gain {number(gain)}," in finding.evidence
+
+
+def test_a_lost_cut_that_is_also_too_small_says_so():
+    lost = replay(np.arange(6.0)[:, None], [0, 0, 9, 9, 9, 9]).diagnose()[1]
+    assert lost.remedy == {"min_data_in_bin": 1, "min_data_in_leaf": 2}
+
+
+def test_a_root_whose_hessians_are_all_zero_can_still_be_questioned():
+    data = gbdt.Dataset(X4, [0, 0, 1, 1], init_score=[800] * 4)
+    root = gbdt.replay(gbdt.train({"objective": "binary", **EXACT}, data, 1), data).tree(0).root
+    assert root.H == 0
+    assert not root.candidates().legal.any()
+    assert "min_sum_hessian_in_leaf" in root.why_not(0).rules
+    assert "min_sum_hessian_in_leaf" in root.why_not(0, 2.5).rules

@@ -209,3 +209,21 @@ def test_a_wrong_name_or_objective_is_the_callers_error():
         gbdt.grade("gain", fails, objective="binary")
     with pytest.raises(ValueError, match="must be an Objective or one of"):
         gbdt.grade("gradients", fails, objective="custom")
+
+
+@pytest.mark.parametrize("name", ["histogram", "subtract", "leaf_value", "gain", "booster"])
+def test_every_mistake_that_has_advice_is_caught(name):
+    missed = [advice for advice, mistake in TASKS[name]().mistakes().items() if gbdt.grade(name, mistake)]
+    assert len(missed) == (2 if name == "booster" else 0), missed  # half the gain, and counts for h = 1, do no harm
+
+
+def test_every_mistake_of_the_search_is_caught():
+    def searching(mistake):
+        def best_split(*given):
+            gains = mistake(*given)
+            return None if gains.max() == -np.inf else (*divmod(gains.argmax(), gains.shape[1]), gains.max())
+
+        return best_split
+
+    mistakes = TASKS["best_split"]().mistakes()
+    assert [advice for advice in mistakes if gbdt.grade("best_split", searching(mistakes[advice]))] == []

@@ -39,7 +39,7 @@ LOOSEST: dict[str, Any] = {
 }  # fmt: skip
 FOR_CATEGORIES = ("min_data_per_group", "cat_smooth", "cat_l2", "max_cat_threshold")
 WAITING = "waiting in the heap"
-NO_GAIN = "no feature tells the rows' gradients apart, so no parameter would give a split any gain"
+NO_GAIN = "no feature tells the rows' gradients apart, so no split would gain anything, whatever the limits"
 NO_OWN_GAIN = "your own gain is above 0 for no split of these rows, under any parameters"
 HALVED = ("lambda_l1", "lambda_l2", "path_smooth", "cat_l2", "cat_smooth")
 

@@ -41,8 +41,11 @@ class Diagnosis(View, Sequence[Finding]):
 
     @property
     def remedy(self) -> dict[str, Any]:
-        """All the remedies together. Where two differ, the earlier finding's holds."""
-        return {name: value for finding in reversed(self.findings) for name, value in finding.remedy.items()}
+        """All the remedies together. Where two differ the earlier holds, but the lower `min_data_in_leaf`."""
+        remedy = {name: value for finding in reversed(self.findings) for name, value in finding.remedy.items()}
+        if "min_data_in_leaf" in remedy:
+            remedy["min_data_in_leaf"] = min(each.remedy.get("min_data_in_leaf", np.inf) for each in self.findings)
+        return remedy
 
     def blocks(self) -> list[Block]:
         clean = "None of the checks that could be made found anything wrong."
@@ -114,9 +117,13 @@ def _no_split(kind: str, summary: str, trees: list[Grown]) -> Finding:
             f"add a feature that combines {first.name} and {second.name}, such as their product. Sampling rows with "
             "bagging_fraction also breaks the tie, and gbdt.by_hand lets you force the first split."
         )
+        rows = min(second.left.count, second.right.count)
+        if rows < tree.context.params.min_data_in_leaf:
+            advice += f" Each of these also needs min_data_in_leaf={rows} or less, since the table is so small."
         return Finding(kind, summary, evidence, advice, {})
     advice = (
         "none is needed if the fit is good. Otherwise check that the labels vary, and that the features vary with them."
+        " If three or more matter only together, add a feature that combines them."
     )
     return Finding(kind, summary, evidence, advice, {})
 
@@ -136,18 +143,20 @@ def _lost_cut(tree: Grown, features: list[int], is_constant: bool) -> Finding | 
     left_to_gain = (gradients[is_curved] ** 2 / hessians[is_curved]).sum()
     if lost.split.gain - kept_gain < max(0.1 * kept_gain, 0.02 * left_to_gain):
         return None
-    shown = (
-        "bin_edges with that edge added, as in this finding's .remedy"
-        if "bin_edges" in lost.remedy
-        else settings(lost.remedy)
-    )
+    remedy = dict(lost.remedy)
+    if (rows := min(lost.split.left.count, lost.split.right.count)) < context.params.min_data_in_leaf:
+        remedy["min_data_in_leaf"] = rows
+    shown = settings({name: ... if name == "bin_edges" else value for name, value in remedy.items()})
+    if "bin_edges" in remedy:
+        shown += ", with that edge added, as in this finding's .remedy"
+    later = ", for that round's gradients," if context.place[0] else ""
     return Finding(
         "lost_cut",
         f"A useful cut is lost to binning: {lost.split.question} falls inside a bin.",
-        f"at the root of {tree.title.lower()} it would gain {number(lost.split.gain)}, and the best "
+        f"at the root of {tree.title.lower()}{later} it would gain {number(lost.split.gain)}, and the best "
         f"bin edge gains {number(kept_gain)}.",
         f"set {shown}.",
-        lost.remedy,
+        remedy,
     )
 
 

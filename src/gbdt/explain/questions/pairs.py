@@ -7,6 +7,7 @@ import numpy as np
 from gbdt.explain.replay.context import Context
 from gbdt.explain.views.candidates import CandidateList, SplitView
 from gbdt.grower import Node, find_split
+from gbdt.split import has_value
 
 MOST_TRIED = 64  # first splits
 MOST_CELLS = 10**7  # and fewer, if their children's histograms would add up more codes than this
@@ -29,9 +30,10 @@ class Pair(NamedTuple):
 def hidden_pair(context: Context, node: Node, changes: dict[str, Any]) -> Pair | None:
     """Under these changes to the parameters, which are the loosest."""
     _, _, gradients, hessians = context.exact
-    steps = gradients[node.rows] / hessians[node.rows].clip(1e-300)
-    if node.sums.count < 4 or np.ptp(steps) <= context.dust:
-        return None
+    g = gradients[node.rows]
+    h = hessians[node.rows]
+    if node.sums.count < 4 or not node.sums.H > 0 or abs(g - h * (node.sums.G / node.sums.H)).max() <= context.dust:
+        return None  # every row asks for the same step
     engine, rules = context.searcher(**changes)
     candidates = CandidateList(context, node, "", was_split=False)
     n_tried = min(MOST_TRIED, MOST_CELLS // (node.sums.count * len(context.words.names)) + 1)
@@ -40,7 +42,7 @@ def hidden_pair(context: Context, node: Node, changes: dict[str, Any]) -> Pair |
         for rows, sums in zip(engine.partition(node.rows.copy(), first), (first.left, first.right)):
             child = Node(rows, sums._replace(G=float(gradients[rows].sum()), H=float(hessians[rows].sum())))
             child.histogram = engine.histogram(child, gradients, hessians)
-            if second := find_split(engine, child, rules):
+            if has_value(child.sums.H, rules.params) and (second := find_split(engine, child, rules)):
                 return Pair(SplitView.of(context, first), SplitView.of(context, second))
     return None
 

@@ -12,7 +12,7 @@ from gbdt.explain.render.document import Block, Note, Table, Title
 from gbdt.explain.render.view import PictureView
 from gbdt.explain.replay.context import Context
 from gbdt.explain.replay.listing import mixed_search
-from gbdt.explain.views.candidates import HEADER, CandidateList, SplitView
+from gbdt.explain.views.candidates import HEADER, CandidateList, SplitView, dividing_by_zero
 from gbdt.explain.words import listed, number
 from gbdt.fine_print.routing import is_by_category
 from gbdt.grower import Node
@@ -100,7 +100,7 @@ def _judged(context: Context, node: Node, feature: int, mask: Array, codes: Arra
     yes = np.ones(1, np.bool_)
     candidate = Candidates(kind, params, np.array([feature]), np.zeros(1), yes, one, node.sums - one, yes)
     with np.errstate(all="ignore"):
-        children, parent = scores(context.searcher().rules, node, candidate)
+        children, parent = scores(context.searcher().rules, dividing_by_zero(node), candidate)
     split.gain = children.item() - parent
     shares_a_bin = len(np.intersect1d(codes[mask], codes[~mask])) > 0
     return split, "binning" if shares_a_bin else ""

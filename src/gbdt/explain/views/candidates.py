@@ -99,10 +99,18 @@ def below_zero(context: Context, gains: Any) -> list[Block]:
     return [f"A gain is negative where the split costs more than it saves: {'; '.join(causes)}."]
 
 
+def dividing_by_zero(node: Node) -> Node:
+    """The node with NumPy's floats, whose score is infinite where H + λ2 is 0. Python's would raise an error."""
+    G, H, count = node.sums
+    return replace(node, sums=Sums(np.float64(G), np.float64(H), count))
+
+
 def judge(context: Context, node: Node, seen: Node, found: Candidates) -> tuple[Array, Array]:
     """Each candidate's gain, whatever its monotone order, and a bit for each of RULES that it breaks."""
     params = context.params
     rules = context.searcher().rules
+    node = dividing_by_zero(node)
+    seen = dividing_by_zero(seen)
     unordered = replace(rules, params=replace(params, monotone_constraints=()))
     with np.errstate(all="ignore"):
         children, parent = scores(unordered, seen, found)
@@ -111,7 +119,7 @@ def judge(context: Context, node: Node, seen: Node, found: Candidates) -> tuple[
         if "gain" in context.own.parts:
             stock_gain = np.subtract(*scores(Rules(params), seen, found))
         out_of_order = np.isfinite(children) & (scores(rules, seen, found)[0] != children)
-    noise = rules.noise(node, by_category=found.kind != "numeric")
+        noise = rules.noise(node, by_category=found.kind != "numeric")
     is_real = (gain > 0) & (np.fmax(gain, stock_gain) > noise)
     too_few = ~is_legal(Sums(0.0, np.inf, np.minimum(found.left.count, found.right.count)), params) & ~found.legal
     too_light = ~is_legal(Sums(0.0, np.minimum(found.left.H, found.right.H), np.inf), params)

@@ -9,7 +9,7 @@ import numpy as np
 from gbdt.arrays import Array
 from gbdt.binning import bin_edges
 from gbdt.explain.words import listed, number
-from gbdt.lessons.grader.task import Arguments, Misshapen, Task, Trial, numbers, seeded
+from gbdt.lessons.grader.task import Arguments, Misshapen, Results, Task, Trial, numbers, seeded
 from gbdt.params import Params
 
 WRONG_SIDE = (
@@ -42,7 +42,11 @@ class BinEdges(Task):
             Trial(
                 "negative values and fractions",
                 hint,
-                [case([-0.5, -0.25, 0, 0.25], 255), case(seeded(2).normal(size=60).round(3), 6)],
+                [
+                    case([-0.5, -0.25, 0, 0.25], 255),
+                    case([1e-7, 2e-7, 3e-7, 4e-7], 255),
+                    case(seeded(2).normal(size=60).round(3), 6),
+                ],
             ),
             Trial(
                 "ties",
@@ -64,7 +68,7 @@ class BinEdges(Task):
     def is_right(self, got: Array, arguments: Arguments) -> bool:
         return not any(faults(got, **arguments))
 
-    def advice(self, results: list[tuple[Any, Arguments]], trial: Trial) -> str:
+    def advice(self, results: Results, trial: Trial, everything: Results) -> str:
         fault = next(fault for got, arguments in results for fault in faults(got, **arguments))
         return f"{fault} {trial.hint}" if fault.startswith("The bins are uneven") else fault
 

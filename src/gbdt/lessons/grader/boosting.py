@@ -95,6 +95,7 @@ class Booster(Task):
                 [
                     case(x, y, lambda_l2=1.0),
                     case(x, y, lambda_l2=1.0, num_leaves=4),
+                    case(x, [7, 9, 3, 5], lambda_l2=1.0, num_leaves=3),
                     *drawn(2, 2, lambda_l2=2.0, **deep),
                 ],
             ),

@@ -149,7 +149,11 @@ class Gain(Task):
             Trial("four rows", hint, [candidates([1, 1, -1, -1], ones), candidates([3, 0, -1, -2], ones)]),
             Trial("a parent whose G is not 0", hint, cases([3, 2, -1, 1], ones)),
             Trial("Hessians other than 1", hint, cases([3, 2, -1, 1], uneven)),
-            Trial("a split that gains nothing", hint, [candidates([2, 2, 2, 2], ones)]),
+            Trial(
+                "a split that gains nothing",
+                hint,
+                [candidates([2, 2, 2, 2], ones), candidates([2, 2, 2, 2], ones, min_gain_to_split=1.0)],
+            ),
             Trial(
                 "L2",
                 L2_HINT,
@@ -183,6 +187,10 @@ class Gain(Task):
     def mistakes(self) -> Mapping[str, Function]:
         return {
             **GAIN_MISTAKES,
+            "A negative gain has lost its sign. Return it as it is: the search rejects it.":
+                lambda *given: abs(gain(*given)),
+            "min_gain_to_split is subtracted. In LightGBM it is only compared with the gain, by the search.":
+                lambda left, right, p: gain(left, right, p) - p.min_gain_to_split,
             "G is not squared. That is a leaf's value, not its score.":
                 gain_by(lambda side, p: -leaf_value(side.G, side.H, p)),
             "A negative gain is cut off at 0. Return it as it is: the search rejects it.":

@@ -7,7 +7,19 @@ import numpy as np
 
 from gbdt.arrays import Array
 from gbdt.compat.parameters import canonical
-from gbdt.lessons.grader.task import Arguments, Entries, Function, Task, Trial, close, entries, numbers, seeded, several
+from gbdt.lessons.grader.task import (
+    Arguments,
+    Entries,
+    Function,
+    Results,
+    Task,
+    Trial,
+    close,
+    entries,
+    numbers,
+    seeded,
+    several,
+)
 from gbdt.objectives import Logistic, Objective, Softmax
 from gbdt.techniques.losses import OBJECTIVES, CrossEntropy, Gamma, LogLink, Poisson
 
@@ -114,8 +126,8 @@ class Gradients(Task):
             "The sign in the exponent is wrong: a higher score must give a higher prediction.": mirrored,
         }  # fmt: skip
 
-    def advice(self, results: list[tuple[Any, Arguments]], trial: Trial) -> str:
-        advice = super().advice(results, trial)
+    def advice(self, results: Results, trial: Trial, everything: Results) -> str:
+        advice = super().advice(results, trial, everything)
         if advice != trial.hint:
             return advice
         for got, arguments in results:

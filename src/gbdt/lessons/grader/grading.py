@@ -5,7 +5,7 @@ import inspect
 import linecache
 import traceback
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from gbdt.lessons.grader.histograms import Histogram, Subtract
 from gbdt.lessons.grader.order import Priority
 from gbdt.lessons.grader.report import Check, Report
 from gbdt.lessons.grader.search import BestSplit
-from gbdt.lessons.grader.task import Arguments, Function, Misshapen, Task, Trial
+from gbdt.lessons.grader.task import Arguments, Function, Misshapen, Results, Task, Trial
 
 TASKS: dict[str, type[Task]] = {
     "gradients": Gradients,
@@ -51,7 +51,9 @@ def grade(name: str, function: Function, objective: Any = None) -> Report:
         return Report(name, [Check(each, False, advice) for each in [*(trial.name for trial in trials), UNCHANGED]])
     attempt = _Attempt(task, function)
     with np.errstate(all="ignore"):  # a division by zero shows in the result
-        checks = [attempt.check(trial) for trial in trials]
+        outcomes = [attempt.run(trial) for trial in trials]
+        everything = [result for outcome in outcomes for result in outcome.results]
+        checks = [_check(task, trial, outcome, everything) for trial, outcome in zip(trials, outcomes)]
     return Report(name, [*checks, attempt.inputs_check()])
 
 
@@ -64,6 +66,26 @@ def _cannot_be_called(task: Task, function: Any) -> str:
     except TypeError:
         return f"It must be a function of {task.signature}, but takes {inspect.signature(function)}."
     return ""
+
+
+class _Outcome(NamedTuple):
+    """Of one check. `failed_on` is the first input that gave an `error`, or the wrong result `got`."""
+
+    results: Results
+    failed_on: Arguments | None = None
+    got: Any = None
+    error: str = ""
+
+
+def _check(task: Task, trial: Trial, outcome: _Outcome, everything: Results) -> Check:
+    results, arguments, got, error = outcome
+    if arguments is None:
+        return Check(trial.name, True)
+    given = list(task.given(arguments))
+    if error:
+        return Check(trial.name, False, error, given, task.expected(arguments))
+    advice = task.advice(results, trial, everything)
+    return Check(trial.name, False, advice, given, task.expected(arguments), task.shown(got, arguments))
 
 
 class _Attempt:
@@ -109,27 +131,19 @@ class _Attempt:
             )
             self.spoilt = Check(UNCHANGED, False, advice, before, {name: old}, {name: now.partition(" = ")[2]})
 
-    def check(self, trial: Trial) -> Check:
-        task = self.task
-        results = []
-        failure = None
+    def run(self, trial: Trial) -> _Outcome:
+        results: Results = []
+        failures = []
         for arguments in trial.cases:
             try:
                 got = self.result(arguments, trial)
             except Misshapen as error:
-                if failure is None:
-                    return Check(trial.name, False, str(error), list(task.given(arguments)), task.expected(arguments))
+                failures.append(_Outcome(results, arguments, error=str(error)))
                 continue
             results.append((got, arguments))
-            if failure is None and not task.is_right(got, arguments):
-                failure = got, arguments
-        if failure is None:
-            return Check(trial.name, True)
-        got, arguments = failure
-        given = list(task.given(arguments))
-        return Check(
-            trial.name, False, task.advice(results, trial), given, task.expected(arguments), task.shown(got, arguments)
-        )
+            if not self.task.is_right(got, arguments):
+                failures.append(_Outcome(results, arguments, got))
+        return failures[0] if failures else _Outcome(results)
 
     def inputs_check(self) -> Check:
         """A function that never gave a result earns nothing for it."""

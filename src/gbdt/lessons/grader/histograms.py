@@ -12,6 +12,7 @@ from gbdt.lessons.grader.task import (
     Entries,
     Function,
     Misshapen,
+    Results,
     Task,
     Trial,
     close,
@@ -58,8 +59,8 @@ class OfSums(Task):
             found |= entries(name, numbers(given, name, shape))
         return found
 
-    def advice(self, results: list[tuple[Any, Arguments]], trial: Trial) -> str:
-        advice = super().advice(results, trial)
+    def advice(self, results: Results, trial: Trial, everything: Results) -> str:
+        advice = super().advice(results, trial, everything)
         if advice != trial.hint:
             return advice
         wrong = {

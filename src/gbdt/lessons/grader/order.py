@@ -7,7 +7,7 @@ import numpy as np
 
 from gbdt.grower import Node, priority
 from gbdt.histogram import Sums
-from gbdt.lessons.grader.task import Arguments, Entries, Function, Misshapen, Task, Trial, numbers
+from gbdt.lessons.grader.task import Arguments, Entries, Function, Misshapen, Results, Task, Trial, numbers
 from gbdt.params import DEFAULTS
 from gbdt.split import Split, leaf_value
 
@@ -80,7 +80,7 @@ class Priority(Task):
                 lambda leaves: [-priority(leaf) for leaf in leaves],
         }  # fmt: skip
 
-    def advice(self, results: list[tuple[Any, Arguments]], trial: Trial) -> str:
+    def advice(self, results: Results, trial: Trial, everything: Results) -> str:
         if trial.name == "two leaves" and all(set(got.values()) == {1} for got, _ in results):
             return f"It gives two leaves that differ only in their gain the same number. {trial.hint}"
-        return super().advice(results, trial)
+        return super().advice(results, trial, everything)

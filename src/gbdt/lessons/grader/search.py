@@ -10,7 +10,18 @@ import numpy as np
 from gbdt.arrays import Array
 from gbdt.histogram import Sums, build_histogram
 from gbdt.lessons.grader.formulas import GAIN_MISTAKES, L1_HINT, L2_HINT, without
-from gbdt.lessons.grader.task import Arguments, Entries, Function, Misshapen, Task, Trial, close, numbers, seeded
+from gbdt.lessons.grader.task import (
+    Arguments,
+    Entries,
+    Function,
+    Misshapen,
+    Results,
+    Task,
+    Trial,
+    close,
+    numbers,
+    seeded,
+)
 from gbdt.params import Params
 from gbdt.split import gain, is_legal, is_legal_split
 
@@ -96,9 +107,22 @@ class BestSplit(Task):
             Trial(
                 "L2",
                 L2_HINT,
-                [leaf(x, [3, 2, -1, 1], lambda_l2=1.0), leaf(x, [2, 2, 2, 3], lambda_l2=2.0), *drawn(lambda_l2=2.0)],
+                [
+                    leaf(x, [3, 2, -1, 1], lambda_l2=1.0),
+                    leaf(x, [2, 2, 2, 3], lambda_l2=2.0),
+                    leaf(x, lopsided, lambda_l2=1.0, min_sum_hessian_in_leaf=2.0),
+                    *drawn(lambda_l2=2.0),
+                ],
             ),
-            Trial("L1", L1_HINT, [leaf(x, [0.5, 3, -1, -4], lambda_l1=1.0), *drawn(lambda_l1=1.5)]),
+            Trial(
+                "L1",
+                L1_HINT,
+                [
+                    leaf(x, [0.5, 3, -1, -4], lambda_l1=1.0),
+                    leaf(x, [1, 1, -1, -1], lambda_l1=3.0),
+                    *drawn(lambda_l1=1.5),
+                ],
+            ),
             Trial(
                 "an empty bin",
                 "A candidate with no row on one side is not legal, whatever the parameters say.",
@@ -152,8 +176,8 @@ class BestSplit(Task):
     def shown(self, got: Entries, arguments: Arguments) -> Mapping[str, Any]:
         return {"result": "a split" if got else "None", **{name: float(value) for name, value in got.items()}}
 
-    def advice(self, results: list[tuple[Any, Arguments]], trial: Trial) -> str:
-        advice = super().advice(results, trial)
+    def advice(self, results: Results, trial: Trial, everything: Results) -> str:
+        advice = super().advice(results, trial, everything)
         if advice == trial.hint and not any(got for got, _ in results):
             return f"It returned None, though there is a legal split with a gain. Did you forget `return`? {advice}"
         return advice
@@ -181,6 +205,10 @@ class BestSplit(Task):
         def one_side(left: Sums, right: Sums, params: Params) -> Array:
             return is_legal(left, params) & (right.count > 0)
 
+        def hessians_for_counts(left: Sums, right: Sums, params: Params) -> Array:
+            as_rows = is_legal_split(left._replace(count=left.H), right._replace(count=right.H), params)
+            return as_rows & (left.count > 0) & (right.count > 0)
+
         def each_bin_alone(histogram: Sums, total: Sums, params: Params, end: int | None = None) -> Array:
             alone = Sums(*(np.diff(each, axis=1, prepend=0) for each in histogram))  # which the running total undoes
             return short(gains(alone, total, params), end)
@@ -195,6 +223,13 @@ class BestSplit(Task):
             "The left side is one bin alone. It needs a running total over the bins.": partial(each_bin_alone, end=-2),
             "The left side is one bin alone. It is a running total: all the bins up to that one.": each_bin_alone,
             **{advice: partial(gains, gain=mistake) for advice, mistake in GAIN_MISTAKES.items()},
+            "The first candidate is never tried: the one with only bin 0 on its left.":
+                changed(lambda table: only(table, np.s_[:, 1:])),
+            "The feature and the bin are in the wrong order: return (feature, bin, gain).": changed(np.transpose),
+            "min_data_in_leaf is compared with H. It is a number of rows, so compare it with the counts.":
+                partial(gains, is_legal=hessians_for_counts),
+            "lambda_l2 is added to H before the test of min_sum_hessian_in_leaf. That limit is on H itself.":
+                under(lambda p: {"min_sum_hessian_in_leaf": max(p.min_sum_hessian_in_leaf - p.lambda_l2, 0)}),
             "It looks only at the first feature.": changed(lambda table: only(table, 0)),
             "It keeps only the last feature's best. Compare across the features too.":
                 changed(lambda table: only(table, -1)),

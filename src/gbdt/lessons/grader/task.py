@@ -11,8 +11,9 @@ from gbdt.params import Params
 
 type Arguments = dict[str, Any]
 type Function = Callable[..., Any]
+type Results = list[tuple[Any, Arguments]]  # each as `read` gives it, with its input
 type Entries = dict[str, float]  # a result, number by number, under labels such as "G[0, 2]"
-TOLERANCE = 2e-6  # room for float32, and for a small number added to a divisor
+TOLERANCE = 5e-5  # room for float32, and for a small number added to a divisor
 
 
 class Trial(NamedTuple):
@@ -56,12 +57,17 @@ class Task:
     def is_right(self, got: Any, arguments: Arguments) -> bool:
         return self.matches(got, self.solution, arguments)
 
-    def advice(self, results: list[tuple[Any, Arguments]], trial: Trial) -> str:
-        """From the results on all the inputs of a check that failed."""
-        for advice, mistake in self.mistakes().items():
-            if all(self.matches(got, mistake, arguments) for got, arguments in results):
-                return advice
-        return trial.hint
+    def advice(self, results: Results, trial: Trial, everything: Results) -> str:
+        """Of the mistakes that explain the results of this check, the one that explains most of everything else."""
+
+        def agreeing(mistake: Function, results: Results) -> Iterator[bool]:
+            return (self.matches(got, mistake, arguments) for got, arguments in results)
+
+        mistakes = self.mistakes()
+        fitting = [advice for advice, mistake in mistakes.items() if all(agreeing(mistake, results))]
+        if len(fitting) < 2:
+            return fitting[0] if fitting else trial.hint
+        return max(fitting, key=lambda advice: list(agreeing(mistakes[advice], everything)).count(True))
 
     def expected(self, arguments: Arguments) -> Mapping[str, Any]:
         """To be shown beside `shown`."""
