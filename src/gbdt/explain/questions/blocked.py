@@ -22,6 +22,7 @@ from gbdt.explain.replay.context import Context
 from gbdt.explain.replay.listing import mixed_search
 from gbdt.explain.views.candidates import SplitView
 from gbdt.explain.words import count_of, number, settings
+from gbdt.fine_print.routing import is_by_category
 from gbdt.grower import Node, Rules, Step, find_split, is_too_deep
 from gbdt.histogram import Sums
 from gbdt.params import MAX_LEAVES
@@ -136,7 +137,7 @@ def revalued(context: Context, node: Node, rules: Rules) -> Node:
     current = Node(node.rows, path[-1].sums, value=rules.root_value(path[-1]))
     for parent, child in pairwise(reversed(path)):
         split = parent.split
-        is_sorted = mixed_search(context).is_sorted[split.feature]
+        is_sorted = is_by_category(split) and mixed_search(context).is_sorted[split.feature]
         current.split = replace(split, params=sorted_params(rules.params) if is_sorted else rules.params)
         step = Step(current, Node(node.rows, split.left), Node(node.rows, split.right))
         rules.set_values(step)

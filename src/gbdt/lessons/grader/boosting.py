@@ -97,6 +97,7 @@ class Booster(Task):
                     case(x, y, lambda_l2=1.0, num_leaves=4),
                     case(x, [7, 9, 3, 5], lambda_l2=1.0, num_leaves=3),
                     *drawn(2, 2, lambda_l2=2.0, **deep),
+                    *drawn(2, 2, lambda_l2=10.0, **deep),
                 ],
             ),
             Trial("L1", L1_HINT, [case(x, y, lambda_l1=1.0), *drawn(2, 2, lambda_l1=1.0, **deep)]),
